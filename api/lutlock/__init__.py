@@ -1,0 +1,1 @@
+"""Lutlock, a hardware security module with a REST API."""

@@ -1,0 +1,1 @@
+"""Talks to a Lutlock device. Usable without the service."""

@@ -1,0 +1,1 @@
+"""Builds the device: microcode compiler and programs, simulator, synthesis flow."""

@@ -1,0 +1,1 @@
+"""The HSM itself, with no HTTP: keys, operations, backends, access, seal, audit and store."""
