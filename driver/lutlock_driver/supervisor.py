@@ -1,0 +1,89 @@
+"""Keeps the device at one URL in service whenever it can be."""
+
+import asyncio
+import contextlib
+from collections.abc import Callable
+from typing import Self
+
+from lutlock_driver.channel import DEADLINE
+from lutlock_driver.commands import Opcode
+from lutlock_driver.device import Device
+from lutlock_driver.errors import DeviceFailure
+from lutlock_driver.known_answers import check_known_answers
+from lutlock_driver.serial_port import SerialAddress
+
+_RETRY_SECONDS = 0.25
+_HEARTBEAT_SECONDS = 1.0
+
+
+class Supervisor:
+    """Use as `async with Supervisor(url) as supervisor`, which waits for the first attempt.
+
+    `on_change(device, reason)` is told how that attempt went, and then of every change: it gets
+    the device on entering service, and None on leaving. It must not block or raise.
+    """
+
+    def __init__(
+        self,
+        url: str,
+        *,
+        on_change: Callable[[Device | None, str], None] = lambda device, reason: None,
+        deadline: float = DEADLINE,
+    ) -> None:
+        SerialAddress.parse(url)  # No retry would mend a malformed URL.
+        self.url = url
+        self.reason = "not yet opened"
+        """Why the device is, or is not, in service."""
+        self._on_change = on_change
+        self._deadline = deadline
+        self._device: Device | None = None
+        self._attempted = asyncio.Event()
+
+    @property
+    def device(self) -> Device | None:
+        """The device, while it is in service."""
+        return self._device if self._device and self._device.failure is None else None
+
+    async def __aenter__(self) -> Self:
+        self._task = asyncio.create_task(self._supervise())
+        self._task.add_done_callback(lambda _: self._attempted.set())
+        try:
+            await self._attempted.wait()
+            if self._task.done():
+                self._task.result()
+        except asyncio.CancelledError:
+            self._task.cancel()
+            raise
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        self._task.cancel()
+        with contextlib.suppress(asyncio.CancelledError):
+            await self._task
+
+    async def _supervise(self) -> None:
+        while True:
+            try:
+                await self._serve()
+            except DeviceFailure as failure:
+                self._report(None, str(failure))
+            await asyncio.sleep(_RETRY_SECONDS)
+
+    async def _serve(self) -> None:
+        device = await Device.open(self.url, deadline=self._deadline)
+        try:
+            await check_known_answers(device)
+            self._report(device, "passed its known-answer test")
+            # The heartbeat finds a device that froze while idle, before a request waits on it.
+            while True:
+                await device.ended(within=_HEARTBEAT_SECONDS)
+                await device.call(Opcode.INFO)
+        finally:
+            await device.close()
+
+    def _report(self, device: Device | None, reason: str) -> None:
+        changed = device is not self._device or not self._attempted.is_set()
+        self._device, self.reason = device, reason
+        self._attempted.set()
+        if changed:
+            self._on_change(device, reason)
