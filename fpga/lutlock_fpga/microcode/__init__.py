@@ -1,0 +1,1 @@
+"""The microcode compiler, and an interpreter for what it emits."""

@@ -1,0 +1,186 @@
+"""Runs a compiled image on Python integers: the model that the RTL is tested against.
+
+It keeps the core's timing too, and raises `Hazard` where the RTL would silently compute garbage.
+It is not constant time, so it is for test values only.
+"""
+
+from dataclasses import dataclass, field
+from typing import Generic, TypeVar
+
+from lutlock_driver.commands import MAX_PAYLOAD, Status
+from lutlock_driver.curves import SECP256K1
+from lutlock_fpga.microcode import isa
+from lutlock_fpga.microcode.assembler import Image
+from lutlock_fpga.microcode.isa import AddMode, Condition, Instruction, Lookup, Op
+from lutlock_fpga.microcode.units import WORD_BITS
+
+_T = TypeVar("_T")
+_WORD_SIZE = WORD_BITS // 8
+
+
+class Hazard(Exception):  # noqa: N818
+    """An instruction used a result or a unit that was not ready for it."""
+
+
+@dataclass
+class Outcome:
+    status: Status = Status.OK
+    reply: bytes = b""
+    addresses: list[int] = field(default_factory=list)
+    """Of the instructions issued, one a cycle."""
+    digits: list[int] = field(default_factory=list)
+    """The windows that `DIGIT` took, in order."""
+
+
+@dataclass(frozen=True)
+class _Result(Generic[_T]):
+    value: _T
+    ready: int = 0
+    exact: bool = True
+    """Whether the RTL's limbs spell this very integer, rather than one congruent to it."""
+
+
+def run(image: Image, opcode: int, payload: bytes) -> Outcome:
+    return _Core(image, opcode, payload).run()
+
+
+def divsteps(delta: int, f: int, g: int) -> tuple[int, int, int, list[int]]:
+    """One round. δ is kept less 1/2. The matrix takes (f, g) to 2^steps times their new values."""
+    u, v, q, r = 1, 0, 0, 1
+    for _ in range(isa.DIVSTEPS_PER_ROUND):
+        if g & 1 and delta >= 0:
+            delta, f, g, u, v, q, r = -delta - 1, g, -f, q, r, -u, -v
+        if g & 1:
+            g, q, r = g + f, q + u, r + v
+        delta, g, u, v = delta + 1, g // 2, 2 * u, 2 * v
+    return delta, f, g, [u, v, q, r]
+
+
+class _Core:
+    def __init__(self, image: Image, opcode: int, payload: bytes) -> None:
+        self._image, self._units = image, image.units
+        self._opcode, self._payload = opcode, payload
+        self._outcome = Outcome()
+        self._cycle = self._counter = self._return_address = 0
+        self._registers = {address: _Result(value) for address, value in image.constants.items()}
+        self._overwritten: dict[int, _Result[int]] = {}
+        self._products: list[_Result[int]] = []
+        self._integer = self._digit = _Result(0)
+        self._divsteps = _Result(divsteps(0, 0, 0))
+
+    def run(self) -> Outcome:
+        outcome = self._outcome
+        upcoming = [isa.COMMAND_VECTOR + i for i in range(1 + isa.DELAY_SLOTS)]
+        while True:
+            address = upcoming.pop(0)
+            outcome.addresses.append(address)
+            instruction = self._image.instructions[address]
+            if instruction.op == Op.FINISH:
+                if outcome.status != Status.OK:
+                    outcome.reply = b""
+                return outcome
+            following = upcoming[-1] + 1
+            target = self._control(instruction, following)
+            upcoming.append(following if target is None else target)
+            self._compute(instruction)
+            self._cycle += 1
+
+    def _control(self, i: Instruction, following: int) -> int | None:
+        match i.op:
+            case Op.COUNT:
+                self._counter = i.number
+            case Op.REQUIRE if not self._holds(i) and self._outcome.status == Status.OK:
+                self._outcome.status = Status(i.b)
+            case Op.JUMP if self._holds(i):
+                self._counter -= i.mode == Condition.COUNTING
+                return i.number
+            case Op.CALL:
+                self._return_address = following
+                return i.number
+            case Op.RETURN:
+                return self._return_address
+        return None
+
+    def _holds(self, i: Instruction) -> bool:
+        integer = self._use(self._integer) if i.mode >= Condition.IS_ZERO else 0
+        return {
+            Condition.NEVER: False,
+            Condition.ALWAYS: True,
+            Condition.OPCODE_IS: self._opcode == i.b,
+            Condition.LENGTH_IS: len(self._payload) == i.number,
+            Condition.FAILED: self._outcome.status != Status.OK,
+            Condition.COUNTING: self._counter != 0,
+            Condition.IS_ZERO: integer == 0,
+            Condition.NOT_ZERO: integer != 0,
+            Condition.BELOW_P: integer < SECP256K1.p,
+            Condition.BELOW_N: integer < SECP256K1.n,
+        }[Condition(i.mode)]
+
+    def _compute(self, i: Instruction) -> None:
+        ready = self._cycle + self._units.latency(i)
+        match i.op:
+            case op if op in isa.WRITES_REGISTER:
+                if i.dst in self._registers:
+                    self._overwritten[i.dst] = self._registers[i.dst]
+                self._registers[i.dst] = _Result(self._sum(i), ready, op == Op.COPY_INTEGER)
+            case Op.MULTIPLY:
+                if (
+                    self._products
+                    and ready - self._products[-1].ready < self._units.product_interval
+                ):
+                    raise Hazard(f"the multiplier is busy in cycle {self._cycle}")
+                self._products.append(_Result(self._read(i.a) * self._read(i.b), ready))
+            case Op.DIGIT:
+                window = self._read(i.a, exact=True) >> isa.DIGIT_BITS * self._counter
+                self._digit = _Result(window % (1 << isa.DIGIT_BITS), ready)
+                self._outcome.digits.append(self._digit.value)
+            case Op.LOAD | Op.REDUCE | Op.STORE:
+                self._integer = _Result(self._next_integer(i, self._use(self._integer)), ready)
+            case Op.DIVSTEPS_START:
+                f, g = self._read(i.b, exact=True), self._read(i.a, exact=True)
+                self._divsteps = _Result(divsteps(0, f, g), ready)
+            case Op.DIVSTEPS:
+                self._divsteps = _Result(divsteps(*self._use(self._divsteps)[:3]), ready)
+
+    def _sum(self, i: Instruction) -> int:
+        match i.op:
+            case Op.COPY_INTEGER:
+                return self._use(self._integer)
+            case Op.COPY_MATRIX:
+                return self._use(self._divsteps)[3][i.number]
+            case Op.LOOKUP:
+                digit = 2 * self._use(self._digit) - (2 * isa.TABLE_SIZE - 1)
+                row = self._counter * isa.ROW_SIZE if i.number & Lookup.BY_ROW else 0
+                entry = self._read(i.a ^ row ^ abs(digit) // 2)
+                return -entry if digit < 0 and i.number & Lookup.SIGNED else entry
+            case Op.ADD_PRODUCT:
+                a = next(p.value for p in reversed(self._products) if p.ready <= self._cycle)
+            case _:
+                a = self._read(i.a)
+        a = (-a if i.mode & AddMode.INVERT_A else a) << (i.mode & isa.MAX_SHIFT)
+        b = -self._read(i.b) if i.mode & AddMode.INVERT_B else self._read(i.b)
+        return (a + b) % self._units.modulus
+
+    def _next_integer(self, i: Instruction, held: int) -> int:
+        end, size = (i.number + 1) * _WORD_SIZE, i.mode * _WORD_SIZE
+        if i.op == Op.REDUCE:
+            return self._read(i.a) % self._units.modulus >> WORD_BITS * i.mode
+        if i.op == Op.LOAD:
+            return int.from_bytes(self._payload.ljust(MAX_PAYLOAD, b"\0")[end - size : end])
+        before = self._outcome.reply.ljust(end, b"\0")[: end - size]
+        self._outcome.reply = before + (held % (1 << 8 * size)).to_bytes(size)
+        return held
+
+    def _read(self, address: int, *, exact: bool = False) -> int:
+        """A register keeps its old value until the cycle in which the new one is written."""
+        result = self._registers.get(address)
+        if result and self._cycle < result.ready - 1:
+            result = self._overwritten.get(address)
+        if result is None or (exact and not result.exact):
+            raise Hazard(f"address {address} has no {'exact ' * exact}value in cycle {self._cycle}")
+        return self._use(result)
+
+    def _use(self, result: _Result[_T]) -> _T:
+        if self._cycle < result.ready:
+            raise Hazard(f"a result is read in cycle {self._cycle}, before {result.ready}")
+        return result.value

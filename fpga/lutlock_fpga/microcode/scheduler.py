@@ -1,0 +1,142 @@
+"""Gives each operation of a block its cycle.
+
+List scheduling with insertion: in order of priority, each operation takes the earliest free cycle
+that its dependencies allow. Priorities start as critical-path lengths; a loop's are then improved
+by a seeded local search, since there every cycle counts many times.
+"""
+
+import heapq
+import random
+from dataclasses import dataclass
+from graphlib import CycleError, TopologicalSorter
+
+from lutlock_fpga.microcode.graph import Block, CompileError, Operation
+from lutlock_fpga.microcode.isa import DELAY_SLOTS
+from lutlock_fpga.microcode.units import Units
+
+_TRIALS_PER_REPEAT = 30
+_NUDGES_PER_TRIAL = 4
+_NUDGE_CYCLES = 8.0
+
+
+@dataclass(frozen=True)
+class Schedule:
+    cycles: dict[Operation, int]
+    length: int
+
+
+def schedule(block: Block, units: Units) -> Schedule:
+    problem = _Problem(block, units)
+    priorities = problem.critical_paths()
+    best = problem.place(priorities)
+    groups = list(priorities)
+    rng = random.Random(0)
+    for _ in range(_TRIALS_PER_REPEAT * (block.repeats - 1) if groups else 0):
+        nudged = dict(priorities)
+        for _ in range(_NUDGES_PER_TRIAL):
+            nudged[groups[int(rng.random() * len(groups))]] += _NUDGE_CYCLES * (
+                2 * rng.random() - 1
+            )
+        trial = problem.place(nudged)
+        if trial.length <= best.length:
+            best, priorities = trial, nudged
+    return best
+
+
+class _Problem:
+    """A multiplication and its takers are placed together, as a group named by the former."""
+
+    def __init__(self, block: Block, units: Units) -> None:
+        self._block, self._units = block, units
+        self._leader = {operation: operation for operation in block.operations}
+        self._leader |= {taker: op for op in block.operations for taker in op.takers}
+        self._needs: dict[Operation, list[Operation]] = {}
+        self._feeds: dict[Operation, list[Operation]] = {}
+        for group in dict.fromkeys(self._leader.values()):
+            needs = (self._leader[op] for m in (group, *group.takers) for op, _ in m.after)
+            self._needs[group] = [need for need in dict.fromkeys(needs) if need is not group]
+            self._feeds[group] = []
+        for group, needed in self._needs.items():
+            for need in needed:
+                self._feeds[need].append(group)
+
+    def critical_paths(self) -> dict[Operation, float]:
+        """For each group, the cycles from its issue to the end of the block, given free units."""
+        try:
+            order = list(TopologicalSorter(self._needs).static_order())
+        except CycleError:
+            raise CompileError("variables overwrite each other's inputs: copy one first") from None
+        path = {operation: float(operation.latency) for operation in self._block.operations}
+        for group in reversed(order):
+            for taker in group.takers:
+                path[group] = max(path[group], group.latency + path[taker])
+            for member in (group, *group.takers):
+                for earlier, gap in member.after:
+                    path[earlier] = max(path[earlier], gap + path[member])
+        # Among a product's takers, the most urgent goes first.
+        for group in order:
+            group.takers.sort(key=lambda taker: -path[taker])
+        return {group: path[group] for group in self._needs}
+
+    def place(self, priorities: dict[Operation, float]) -> Schedule:
+        cycles: dict[Operation, int] = {}
+        issue: set[int] = set()
+        multiplier: set[int] = set()
+        rank = {
+            group: (-priority, i, group) for i, (group, priority) in enumerate(priorities.items())
+        }
+        waiting = {group: len(needs) for group, needs in self._needs.items()}
+        ready = sorted(rank[group] for group, count in waiting.items() if not count)
+        while ready:
+            group = heapq.heappop(ready)[2]
+            if group.takers:
+                self._place_product(group, cycles, issue, multiplier)
+            else:
+                cycles[group] = _first_free(_earliest(group, cycles), issue)
+                issue.add(cycles[group])
+            for later in self._feeds[group]:
+                waiting[later] -= 1
+                if not waiting[later]:
+                    heapq.heappush(ready, rank[later])
+        length = max((cycle + op.latency for op, cycle in cycles.items()), default=0)
+        if leave := self._block.exit:
+            soonest = max(length - 1 - DELAY_SLOTS, _earliest(leave, cycles))
+            cycles[leave] = _first_free(soonest, issue)
+            length = cycles[leave] + 1 + DELAY_SLOTS
+        return Schedule(cycles, length)
+
+    def _place_product(
+        self, product: Operation, cycles: dict[Operation, int], issue: set[int], busy: set[int]
+    ) -> None:
+        interval = self._units.product_interval
+        soonest = [_earliest(taker, cycles) for taker in product.takers]
+        start = max(_earliest(product, cycles), max(soonest) - product.latency - interval + 1)
+        while True:
+            if start not in issue and busy.isdisjoint(range(start, start + interval)):
+                emerges = start + product.latency
+                slots = [c for c in range(emerges, emerges + interval) if c not in issue]
+                taken = []
+                for cycle in soonest:
+                    slot = next((slot for slot in slots if slot >= cycle), None)
+                    if slot is None:
+                        break
+                    slots.remove(slot)
+                    taken.append(slot)
+                else:
+                    break
+            start += 1
+        cycles[product] = start
+        cycles.update(zip(product.takers, taken, strict=True))
+        issue.update(taken, [start])
+        busy.update(range(start, start + interval))
+
+
+def _earliest(operation: Operation, cycles: dict[Operation, int]) -> int:
+    """The first cycle that its dependencies allow. Those within its own group always hold."""
+    return max([0, *(cycles[op] + gap for op, gap in operation.after if op in cycles)])
+
+
+def _first_free(cycle: int, taken: set[int]) -> int:
+    while cycle in taken:
+        cycle += 1
+    return cycle

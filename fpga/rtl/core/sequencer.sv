@@ -1,0 +1,110 @@
+// Issues one instruction a cycle from the ROM, and never stalls. Jumps have two delay slots.
+//
+// Each word's parity covers its address, and the program counter carries a parity bit of its own.
+// So one flipped bit in the ROM, the counter, the return address or the instruction register is
+// seen as that instruction issues. The command then fails, and goes straight to the cleanup, which
+// also runs after reset.
+module sequencer
+  import core_pkg::*;
+(
+    input logic clk_i,
+    input logic rst_i,
+
+    output logic        ready_o,
+    input  logic        start_i,
+    input  logic [ 7:0] opcode_i,
+    input  logic [15:0] length_i,
+    output logic        done_o,
+    output logic [ 7:0] status_o,  // zero, which is no status, unless done_o
+
+    input  logic                           zero_i,
+    input  logic                           below_p_i,
+    input  logic                           below_n_i,
+    output instruction_t                   instruction_o,
+    output logic         [CounterBits-1:0] counter_o
+);
+
+  // Two bits apart, so that one flip gives no other state.
+  typedef enum logic [2:0] {
+    Idle       = 3'b000,
+    Scrubbing  = 3'b011,
+    Commanding = 3'b101
+  } state_e;
+
+  typedef struct packed {
+    logic [NumberBits-1:0] address;
+    logic parity;
+  } pointer_t;
+
+  function automatic pointer_t pointer(logic [NumberBits-1:0] address);
+    return {address, ^address};
+  endfunction
+
+  logic [$bits(instruction_t):0] rom[2**NumberBits];
+  initial $readmemh("program.hex", rom);
+
+  (* fsm_encoding = "none" *) logic [$bits(state_e)-1:0] state_q;
+  pointer_t pc_d, pc_q, next, return_q;
+  logic [$bits(instruction_t):0] fetched_q;
+  instruction_t ir_q;
+  logic fetched_valid_q, fetched_parity_q, ir_parity_q, fault_q;
+  logic [7:0] status_q;
+  logic intact, holds, finish, flush;
+
+  assign instruction_o = ir_q;
+  assign ready_o = state_q == Idle;
+  assign next = pointer(pc_q.address + 1'b1);
+  assign intact = ^ir_q == ir_parity_q;
+  assign finish = ir_q.op == OpFinish && intact && !fault_q;
+  assign flush = rst_i || fault_q || ready_o;
+
+  always_comb begin
+    case (ir_q.mode)
+      IfNever:    holds = 1'b0;
+      IfAlways:   holds = 1'b1;
+      IfOpcodeIs: holds = opcode_i == ir_q.b;
+      IfLengthIs: holds = length_i == 16'(ir_q.number);
+      IfFailed:   holds = status_q != CoreOk;
+      IfCounting: holds = counter_o != '0;
+      IfIsZero:   holds = zero_i;
+      IfNotZero:  holds = !zero_i;
+      IfBelowP:   holds = below_p_i;
+      IfBelowN:   holds = below_n_i;
+      default:    holds = 1'b0;
+    endcase
+
+    pc_d = next;
+    if (ir_q.op == OpCall || (ir_q.op == OpJump && holds)) pc_d = pointer(ir_q.number);
+    if (ir_q.op == OpReturn) pc_d = return_q;
+    if (ready_o) pc_d = pointer(NumberBits'(CommandVector));
+    if (rst_i || fault_q) pc_d = pointer(NumberBits'(CleanupVector));
+  end
+
+  always_ff @(posedge clk_i) begin
+    pc_q             <= pc_d;
+    fetched_q        <= rom[pc_q.address];
+    fetched_parity_q <= pc_q.parity;
+    fetched_valid_q  <= !flush;
+    ir_q             <= fetched_valid_q && !flush ? fetched_q[$bits(instruction_t):1] : '0;
+    ir_parity_q      <= fetched_valid_q && !flush && (fetched_q[0] ^ fetched_parity_q);
+    fault_q          <= !flush && (!intact || !(state_q inside {Scrubbing, Commanding}));
+
+    if (ir_q.op == OpCall) return_q <= next;
+
+    if (ir_q.op == OpCount) counter_o <= CounterBits'(ir_q.number);
+    else if (ir_q.op == OpJump && ir_q.mode == IfCounting && counter_o != '0)
+      counter_o <= counter_o - 1'b1;
+
+    if (fault_q) status_q <= CoreFault;
+    else if (ready_o) status_q <= CoreOk;
+    else if (ir_q.op == OpRequire && !holds && status_q == CoreOk) status_q <= ir_q.b;
+
+    if (rst_i) state_q <= Scrubbing;
+    else if (start_i || (fault_q && state_q != Scrubbing)) state_q <= Commanding;
+    else if (finish) state_q <= Idle;
+
+    done_o   <= !rst_i && finish && state_q != Scrubbing;
+    status_o <= finish ? status_q : '0;
+  end
+
+endmodule

@@ -1,0 +1,107 @@
+// The gcd half of Bernstein and Yang's inversion ("Fast constant-time gcd computation and modular
+// inversion"): one divstep a cycle on f and g, in rounds of a fixed length. Each round leaves a
+// 2 x 2 matrix, which the program applies to the cofactors. So the unit serves any odd modulus.
+//
+//   if delta > 0 and g is odd:  (delta, f, g) <- (1 - delta, g, (g - f) / 2)
+//   otherwise:                  (delta, f, g) <- (1 + delta, f, (g + (g mod 2) f) / 2)
+module divsteps_inverter
+  import core_pkg::*;
+(
+    input  logic                clk_i,
+    input  logic                load_i,          // take f and g, whose limbs must be exact
+    input  logic                round_i,         // start a round
+    input  limb_t               f_i     [Limbs],
+    input  limb_t               g_i     [Limbs],
+    input  logic                read_i,
+    input  logic          [1:0] entry_i,
+    output matrix_entry_t       entry_o          // a cycle after read_i; otherwise zero
+);
+
+  localparam int Words = DivstepsRadixBits / WordBits;
+  localparam int GcdLimbs = Limbs / Words;
+
+  logic [$clog2(DivstepsPerRound)-1:0] remaining_q;
+  logic stepping_q, odd, swap;
+  delta_t delta_q;  // less 1/2
+
+  always_ff @(posedge clk_i) begin
+    if (round_i) remaining_q <= $bits(remaining_q)'(DivstepsPerRound - 1);
+    else if (stepping_q) remaining_q <= remaining_q - 1'b1;
+    stepping_q <= round_i || (stepping_q && remaining_q != '0);
+
+    if (load_i) delta_q <= '0;
+    else if (stepping_q) delta_q <= swap ? -delta_q : delta_q + delta_t'(1);
+  end
+
+  // Only the lowest bit of g decides anything, and no carry can reach it. So carries are never
+  // passed up at all: each limb keeps its own, in spare bits that last for a whole inversion.
+  logic [GcdLimbs:1] falling;
+  assign falling[GcdLimbs] = 1'b0;
+
+  for (genvar i = 0; i < GcdLimbs; i++) begin : g_limb
+    typedef logic signed [$bits(gcd_limb_t):0] twice_t;
+    gcd_limb_t f_q, g_q, f_new, g_new, addend;
+    twice_t twice;
+
+    always_comb begin
+      f_new = '0;
+      g_new = '0;
+      for (int word = 0; word < Words; word++) begin
+        f_new[word*WordBits+:WordBits] = f_i[i*Words+word][WordBits-1:0];
+        g_new[word*WordBits+:WordBits] = g_i[i*Words+word][WordBits-1:0];
+      end
+    end
+
+    assign addend = swap ? ~f_q : odd ? f_q : '0;
+    assign twice  = twice_t'(({twice_t'(g_q), swap} + {twice_t'(addend), swap}) >> 1);
+
+    always_ff @(posedge clk_i) begin
+      if (load_i) begin
+        f_q <= f_new;
+        g_q <= g_new;
+      end else if (stepping_q) begin
+        if (swap) f_q <= g_q;
+        g_q <= gcd_limb_t'(twice >>> 1) + (gcd_limb_t'(falling[i+1]) << (DivstepsRadixBits - 1));
+      end
+    end
+
+    if (i == 0) begin : g_decide
+      assign odd  = g_q[0];
+      assign swap = odd && delta_q >= 0;
+    end else begin : g_pass_down
+      assign falling[i] = twice[0];
+    end
+  end
+
+  // The matrix follows a cycle behind, which halves the load on the decision.
+  logic restart_q, follow_q, odd_q, swap_q;
+  matrix_entry_t matrix[4];
+
+  always_ff @(posedge clk_i) begin
+    restart_q <= round_i;
+    follow_q  <= stepping_q;
+    odd_q     <= odd;
+    swap_q    <= swap;
+    entry_o   <= read_i ? matrix[entry_i] : '0;
+  end
+
+  for (genvar column = 0; column < 2; column++) begin : g_column
+    matrix_entry_t upper_q, lower_q, addend;
+
+    assign addend = swap_q ? ~upper_q : odd_q ? upper_q : '0;
+
+    always_ff @(posedge clk_i) begin
+      if (restart_q) begin
+        upper_q <= matrix_entry_t'(column == 0);
+        lower_q <= matrix_entry_t'(column == 1);
+      end else if (follow_q) begin
+        upper_q <= (swap_q ? lower_q : upper_q) <<< 1;
+        lower_q <= matrix_entry_t'(({lower_q, swap_q} + {addend, swap_q}) >> 1);
+      end
+    end
+
+    assign matrix[column]   = upper_q;
+    assign matrix[2+column] = lower_q;
+  end
+
+endmodule
