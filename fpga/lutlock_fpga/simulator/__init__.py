@@ -1,0 +1,1 @@
+"""The simulated device: the real RTL under Verilator, behind a pseudo-terminal."""

@@ -1,0 +1,106 @@
+"""Compiles RTL and a C++ harness into a program, once for each content of its sources.
+
+An entry appears in the cache by one rename, so an interrupted build leaves none. Builders of one
+entry take turns, so only the first does the work.
+"""
+
+import fcntl
+import hashlib
+import os
+import shutil
+import subprocess
+import sys
+import sysconfig
+import tempfile
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import platformdirs
+
+import lutlock_driver
+from lutlock_driver.commands import Profile
+from lutlock_fpga import design
+
+SCRIPTS = Path(sysconfig.get_path("scripts"))
+"""This Python environment's programs. Searched first, whether it is activated or not."""
+
+_FLAGS = ("--cc", "--exe", "--build", "-j", "0", "--no-MMD", "-O3", "-MAKEFLAGS", "OPT_FAST=-O2")
+
+
+class SimulatorError(Exception):
+    """The simulator cannot be built or started. The message says what to do."""
+
+
+def find() -> str:
+    """The path of Verilator."""
+    program = shutil.which("verilator", path=os.pathsep.join([str(SCRIPTS), *os.get_exec_path()]))
+    if program is None:
+        raise SimulatorError(
+            "The simulated device needs Verilator 5, make and a C++ compiler, and Verilator was "
+            "not found. Get it with `sudo apt-get install verilator`, with `conda install -c "
+            f"conda-forge verilator`, or without root by `{sys.executable} -m "
+            "lutlock_fpga.simulator.install`."
+        )
+    return program
+
+
+def build(
+    top: str,
+    *,
+    harness: Path,
+    profile: Profile | None = Profile.FAST,
+    sources: Sequence[Path] = (),
+    parameters: Mapping[str, int | str] | None = None,
+    flags: Sequence[str] = (),
+) -> Path:
+    """Return the program. Run it from its own directory, which holds its ROM images.
+
+    It is made of the design for `profile` (of none, for None) and then `sources`, which may include
+    C++ headers for the harness.
+    """
+    verilator = find()
+    options = [*_FLAGS, "--top-module", top, "-o", top, *flags]
+    options += [f"-G{name}={value}" for name, value in (parameters or {}).items()]
+    inputs = [harness, *sources, *(_design_inputs() if profile else ())]
+    digest = hashlib.sha256(repr((_run([verilator, "--version"]), options, profile)).encode())
+    for path in inputs:
+        digest.update(hashlib.sha256(path.name.encode() + b"\0" + path.read_bytes()).digest())
+
+    cache = platformdirs.user_cache_path("lutlock", ensure_exists=True)
+    entry = cache / f"{top}-{digest.hexdigest()[:20]}"
+    with entry.with_suffix(".lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not entry.exists():
+            print(f"Building {top} with Verilator, once, into {entry}", file=sys.stderr)
+            # Not in the cache: Verilator's makefiles fail on a path with a space in it.
+            with tempfile.TemporaryDirectory(prefix="lutlock-") as scratch:
+                work = Path(scratch)
+                files = design.emit(work, profile) if profile else []
+                files += [Path(shutil.copy(path, work)) for path in (*sources, harness)]
+                _run([verilator, *options, *(str(f) for f in files if f.suffix != ".h")], work)
+                _publish([work / "obj_dir" / top, *work.glob("*.hex")], entry)
+    return entry / top
+
+
+def _design_inputs() -> list[Path]:
+    """What the design is made from. Hashing these is far quicker than compiling the microcode."""
+    generators, driver = Path(design.__file__).parent, Path(lutlock_driver.__file__).parent
+    definitions = [driver / name for name in ("commands.py", "curves.py", "frames.py")]
+    return [*sorted(design.RTL.rglob("*.sv")), *sorted(generators.rglob("*.py")), *definitions]
+
+
+def _publish(products: Sequence[Path], entry: Path) -> None:
+    staging = entry.with_suffix(".partial")
+    staging.mkdir(exist_ok=True)
+    for product in products:
+        shutil.copy(product, staging)
+    staging.rename(entry)
+
+
+def _run(command: Sequence[str], directory: Path | None = None) -> str:
+    done = subprocess.run(command, cwd=directory, capture_output=True, text=True)
+    if done.returncode:
+        raise SimulatorError(
+            f"Verilator failed. It must be version 5, with make and a C++ compiler.\n{done.stderr}"
+        )
+    return done.stdout
