@@ -1,0 +1,39 @@
+# Each target installs what it needs into .venv. Bring Python 3.11 or later, make and a C++ compiler.
+
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: help run test lint lock setup
+
+help: ## List the targets
+	@sed -n 's/^\([a-z]*\):.*## /\1\t/p' Makefile | expand -t 12
+
+run: setup ## Serve on loopback, with the simulated device
+	$(BIN)/lutlock serve --dev
+
+test: lint ## Lint, then run every test
+	$(BIN)/pytest
+
+lint: setup ## Check style, types, the direction of imports and the RTL
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/python -m lutlock_fpga.simulator.lint --top-module ulx3s fpga/boards/ulx3s/*.sv
+
+lock: setup ## Bring requirements.lock into line with pyproject.toml
+	$(BIN)/uv pip compile pyproject.toml --all-extras --group dev --universal --python-version 3.11 \
+		--generate-hashes --custom-compile-command "make lock" --quiet -o requirements.lock
+
+setup: .venv/installed ## Only install
+	@$(BIN)/python -m lutlock_fpga.simulator.install
+
+.venv/installed: requirements.lock pyproject.toml | $(BIN)/pip
+	@echo "Installing Lutlock and the Python packages of requirements.lock into .venv"
+	@$(BIN)/pip install --quiet --no-compile --require-hashes -r requirements.lock
+	@$(BIN)/pip install --quiet --no-deps --no-build-isolation --editable .
+	@touch $@
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Lutlock needs Python 3.11 or later: make PYTHON=...")'
+	$(PYTHON) -m venv .venv
