@@ -32,7 +32,7 @@ def _from_apt() -> bool:
         return False
     print(f"Installing Verilator from your distribution's archive into {HOME}", flush=True)
     with tempfile.TemporaryDirectory() as scratch:
-        # Package lists of our own: the system's may be absent or stale, and only root can mend that.
+        # Package lists of our own: the system's may be stale, and only root can update them.
         (Path(scratch) / "lists" / "partial").mkdir(parents=True)
         apt = ["apt-get", "-qq", f"-oDir::State::Lists={scratch}/lists", f"-oDir::Cache={scratch}"]
         if subprocess.call([*apt, "update"]) or subprocess.call(

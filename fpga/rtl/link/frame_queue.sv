@@ -120,4 +120,49 @@ module frame_queue
     data: loaded_q.data
   };
 
+`ifdef FORMAL
+  // One place in the RAM, which the solver picks, and what was put there since its buffer was popped.
+  place_t      f_place_q;
+  logic        f_written_q, f_had_space_q;
+  word_t       f_data_q;
+  read_t [1:0] f_read_q;
+  stored_t     f_stored;
+  logic        f_unwiped;
+
+  // Distances round the ring, from the buffer that is next to be wiped.
+  logic [$bits(slot_t):0] f_oldest, f_newest;
+  slot_t                  f_slot;
+
+  assign f_oldest  = {oldest_q.lap, oldest_q.slot} - {wipe_q.lap, wipe_q.slot};
+  assign f_newest  = {newest_q.lap, newest_q.slot} - {wipe_q.lap, wipe_q.slot};
+  assign f_slot    = f_place_q.slot - wipe_q.slot;
+  assign f_unwiped = f_slot < f_oldest && (f_slot != '0 || f_place_q.addr >= wipe_addr_q);
+  assign f_stored  = store_q && store_place_q == f_place_q ? store_word_q : ram[f_place_q];
+
+  always_ff @(posedge clk_i) begin
+    f_place_q     <= f_place_q;
+    f_had_space_q <= !rst_i && space_o && !push_i;
+    f_read_q      <= rst_i ? '0 : {f_read_q[0], read_i};
+    if (writing && {newest_q.slot, write_i.addr} == f_place_q)
+      {f_written_q, f_data_q} <= {1'b1, write_i.data};
+    if (rst_i || pop_i && filled_o && oldest_q.slot == f_place_q.slot) f_written_q <= 1'b0;
+  end
+
+  logic f_was_reset_q = 1'b0;
+  always_ff @(posedge clk_i) if (rst_i) f_was_reset_q <= 1'b1;
+
+  always_comb if (f_was_reset_q) begin
+    never_overruns : assert (f_oldest <= f_newest && f_newest <= QueueDepth);
+    space_stays_until_pushed : assert (!f_had_space_q || space_o);
+    no_false_alarm : assert (!alarm_o && !(^wipe_q) && !(^oldest_q) && !(^newest_q));
+    answers_the_address_asked : assert (!f_read_q[1].valid || fetched_o.addr == f_read_q[1].addr);
+    if (f_written_q)
+      keeps_what_was_written : assert (f_stored == {1'b1, ^{f_place_q, f_data_q}, f_data_q});
+    else if (!f_unwiped) holds_nothing_else : assert (f_stored == '0);
+
+    assert (f_oldest != '0 || wipe_addr_q == '0);
+    assert (!f_written_q || f_slot >= f_oldest && f_slot <= f_newest);
+  end
+`endif
+
 endmodule

@@ -85,4 +85,56 @@ module frame_receiver
     if (rst_i || push_o) previous_q <= '0;
   end
 
+`ifdef FORMAL
+  localparam int FHeader = 2 * (PayloadAddr - RequestMagicAddr);
+  localparam int FLengthEnd = 2 * (RequestLengthAddr - RequestMagicAddr) + 2;
+
+  // The frame as a host sees it: bytes so far, and the length that it gave.
+  logic [15:0] f_count_q, f_length_q;
+  logic [16:0] f_body;
+  logic        f_filling_q, f_sealing;
+
+  assign f_body    = 17'(FHeader) + f_length_q + f_length_q[0];
+  assign f_sealing = write_o.valid && write_o.addr == RequestMagicAddr;
+
+  always_ff @(posedge clk_i) begin
+    if (taken) f_count_q <= f_count_q + 1'b1;
+    if (taken && f_count_q < FLengthEnd) f_length_q <= {f_length_q[7:0], data_i};
+    if (state_q == Hunt) f_count_q <= 2;
+    f_filling_q <= !rst_i && space_i && !push_o;
+  end
+
+  logic f_was_reset_q = 1'b0;
+  always_ff @(posedge clk_i) if (rst_i) f_was_reset_q <= 1'b1;
+
+  always_comb if (f_was_reset_q) begin
+    if (f_filling_q) assume (space_i);  // As frame_queue proves.
+
+    writes_only_with_space : assert (space_i || !write_o.valid && !push_o);
+    frame_is_bounded : assert (state_q == Hunt || f_count_q <= FHeader + MaxPayload + 4);
+    zeros_start_nothing : assert (state_q != Hunt || data_i != '0 || state_d == Hunt);
+    never_stalls_in_a_frame : assert (ready_o || state_q == Hunt || state_d != state_q);
+    seals_only_a_whole_frame : assert (!f_sealing || f_count_q == f_body + 4);
+    seals_only_a_right_crc : assert (!f_sealing || crc_q == CrcResidue);
+    if (write_o.valid && !f_sealing)
+      word_goes_to_its_place : assert (write_o.addr == RequestMagicAddr + f_count_q / 2);
+
+    assert (state_q <= Push);
+    if (state_q != Hunt) assert (f_filling_q && f_count_q >= 2);
+    if (state_q inside {Body, CrcFirst, CrcSecond}) assert (second_q == f_count_q[0]);
+    if (state_q == Body) assert (addr_q == RequestMagicAddr + f_count_q / 2);
+    if (state_q == Body && f_count_q < FLengthEnd) begin
+      assert (last_q == '1 && (!second_q || previous_q == f_length_q[7:0]));
+    end else if (state_q != Hunt) begin
+      assert (f_length_q <= MaxPayload);
+      case (state_q)
+        Body:      assert (f_count_q < f_body && last_q == RequestMagicAddr + f_body / 2 - 1);
+        CrcFirst:  assert (f_count_q / 2 == f_body / 2);
+        CrcSecond: assert (f_count_q / 2 == f_body / 2 + 1);
+        default:   assert (f_count_q == f_body + 4);
+      endcase
+    end
+  end
+`endif
+
 endmodule

@@ -80,4 +80,59 @@ module frame_sender
     endcase
   end
 
+`ifdef FORMAL
+  localparam int FHeader = 2 * (PayloadAddr - ReplyMagicAddr);
+
+  // Bytes sent of this frame, the length that it gives, and whether any word was bad.
+  logic [15:0] f_count_q, f_length_q;
+  logic [16:0] f_body;
+  logic        f_has_length_q, f_bad_q, f_waiting_q;
+  logic [7:0]  f_data_q;
+  read_t [1:0] f_read_q;
+
+  assign f_body = 17'(FHeader) + f_length_q + f_length_q[0];
+
+  always_ff @(posedge clk_i) begin
+    f_read_q    <= rst_i ? '0 : {f_read_q[0], read_o};
+    f_waiting_q <= !rst_i && valid_o && !ready_i;
+    f_data_q    <= data_o;
+    if (valid_o && ready_i) f_count_q <= f_count_q + 1'b1;
+    if (f_read_q[1].valid && !fetched_i.good) f_bad_q <= 1'b1;
+    if (f_read_q[1] == {1'b1, ReplyLengthAddr})
+      {f_has_length_q, f_length_q} <= {1'b1, fetched_i.data};
+    if (rst_i || pop_o) {f_count_q, f_has_length_q, f_bad_q} <= '0;
+  end
+
+  logic f_was_reset_q = 1'b0;
+  always_ff @(posedge clk_i) if (rst_i) f_was_reset_q <= 1'b1;
+
+  always_comb if (f_was_reset_q) begin
+    if (f_read_q[1].valid) assume (fetched_i.addr == f_read_q[1].addr);  // As frame_queue proves.
+    if (f_read_q[1] == {1'b1, ReplyLengthAddr}) assume (fetched_i.data <= MaxPayload);
+
+    offer_stands : assert (!f_waiting_q || valid_o && data_o == f_data_q);
+    zero_when_not_valid : assert (valid_o || data_o == '0);
+    reads_in_order : assert (!read_o.valid || read_o.addr == ReplyMagicAddr + f_count_q / 2);
+    sends_the_whole_frame : assert (!pop_o || f_count_q == f_body + 4);
+    if (valid_o && f_has_length_q && f_count_q >= f_body)
+      crc_is_right_unless_bad : assert (data_o == (crc_q[8*crc_sent_q+:8] ^ {8{!f_bad_q}}));
+
+    assert (f_read_q[0].valid == (state_q == Wait) && f_read_q[1].valid == (state_q == Load));
+    assert (!f_has_length_q || f_length_q <= MaxPayload);
+    if (state_q == Wait) assert (f_read_q[0].addr == addr_q);
+    if (state_q == Load) assert (f_read_q[1].addr == addr_q);
+    case (state_q)
+      Idle:    assert ({f_count_q, f_has_length_q, f_bad_q} == '0);
+      SendCrc: assert (f_has_length_q && f_count_q == f_body + crc_sent_q && spoiled_q == f_bad_q);
+      Pop:     ;
+      default: begin
+        assert (addr_q == ReplyMagicAddr + f_count_q / 2 && f_count_q[0] == (state_q == SendLow));
+        assert (f_has_length_q == (addr_q + 10'(valid_o) > ReplyLengthAddr));
+        assert (last_q == (f_has_length_q ? ReplyMagicAddr + f_body / 2 - 1 : addr_t'('1)));
+        assert (addr_q <= last_q && crc_sent_q == '0 && spoiled_q == f_bad_q);
+      end
+    endcase
+  end
+`endif
+
 endmodule

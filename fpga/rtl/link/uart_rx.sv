@@ -41,4 +41,29 @@ module uart_rx #(
     if (rst_i) {bits_left_q, valid_o, data_o} <= '0;
   end
 
+`ifdef FORMAL
+  logic [8:0] f_samples_q;  // The line at the last nine ticks, the oldest in bit 0.
+  logic       f_waiting_q, f_due_q;
+  logic [7:0] f_data_q;
+
+  always_ff @(posedge clk_i) begin
+    if (tick && !idle) f_samples_q <= {level_q, f_samples_q[8:1]};
+    f_waiting_q <= !rst_i && valid_o && !ready_i;
+    f_due_q     <= !rst_i && !valid_o && tick && bits_left_q == StopBit && level_q;
+    f_data_q    <= data_o;
+  end
+
+  logic f_was_reset_q = 1'b0;
+  always_ff @(posedge clk_i) if (rst_i) f_was_reset_q <= 1'b1;
+
+  always_comb if (f_was_reset_q) begin
+    offer_stands : assert (!f_waiting_q || valid_o && data_o == f_data_q);
+    offers_each_byte_once : assert (valid_o == (f_waiting_q || f_due_q));
+    offers_what_it_sampled : assert (!f_due_q || {1'b1, data_o} == f_samples_q);
+    zero_when_not_valid : assert (valid_o || data_o == '0);
+    assert (bits_left_q <= StartBit);
+    if (!idle) assert ((shift_q ^ f_samples_q[8:1]) >> (bits_left_q - 1'b1) == '0);
+  end
+`endif
+
 endmodule

@@ -31,4 +31,26 @@ module uart_tx #(
     if (rst_i) {bits_left_q, shift_q, tx_o} <= {4'd0, 9'h1ff, 1'b1};
   end
 
+`ifdef FORMAL
+  // The line through one byte, from bit 0: idle, start, data, stop. It moves on only at a tick.
+  logic [10:0] f_line_q;
+  logic [3:0]  f_ticks_q;
+
+  always_ff @(posedge clk_i) begin
+    if (tick && f_ticks_q < 10) f_ticks_q <= f_ticks_q + 1'b1;
+    if (valid_i && ready_o) {f_line_q, f_ticks_q} <= {1'b1, data_i, 2'b01, 4'd0};
+    if (rst_i) {f_line_q, f_ticks_q} <= {11'h7ff, 4'd10};
+  end
+
+  logic f_was_reset_q = 1'b0;
+  always_ff @(posedge clk_i) if (rst_i) f_was_reset_q <= 1'b1;
+
+  always_comb if (f_was_reset_q) begin
+    sends_the_byte_taken : assert (tx_o == f_line_q[f_ticks_q]);
+    ready_from_stop_bit : assert (ready_o == (f_ticks_q == 10));
+    assert (f_ticks_q <= 10 && bits_left_q == 10 - f_ticks_q && f_line_q[10]);
+    assert (shift_q == 9'({9'h1ff, f_line_q[10:1]} >> f_ticks_q));
+  end
+`endif
+
 endmodule
