@@ -1,0 +1,88 @@
+"""The open ECP5 flow: Yosys, nextpnr and ecppack, as the pinned YoWASP packages provide them.
+
+Those tools run in a sandbox that sees the working directory, so every input is copied there.
+"""
+
+import json
+import shutil
+import subprocess
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from lutlock_driver.commands import Profile
+from lutlock_fpga import design
+from lutlock_fpga.simulator.verilator import SCRIPTS
+
+NETLIST = "netlist.json"
+
+
+class SynthesisError(Exception):
+    """A tool failed, or the design missed its clock."""
+
+
+@dataclass(frozen=True)
+class Routed:
+    mhz: float
+    luts: int
+    """LUT4 sites in use, those of carry chains included."""
+    flip_flops: int
+    multipliers: int
+    rams: int
+
+
+def synthesise(
+    directory: Path,
+    top: str,
+    *,
+    profile: Profile = Profile.FAST,
+    sources: Sequence[Path] = (),
+    parameters: Mapping[str, int] | None = None,
+) -> Path:
+    """Maps the design for `profile`, and then `sources`, to ECP5 cells. Returns the netlist."""
+    files = [*design.emit(directory, profile), *sources]
+    for path in files:
+        if path.parent != directory:
+            shutil.copy(path, directory)
+    overrides = [f"-G {name}={value}" for name, value in (parameters or {}).items()]
+    script = [
+        " ".join(["read_slang -j 1 --top", top, *overrides, *(path.name for path in files)]),
+        # No memory is read in the cycle that writes it, so none needs bypass logic.
+        f"synth_ecp5 -top {top} -no-rw-check -json {NETLIST}",
+    ]
+    run(directory, "yosys", "-p", "; ".join(script))
+    return directory / NETLIST
+
+
+def route(directory: Path, pins: Path, bitstream: Path, *, seed: int) -> Routed:
+    """Places and routes the netlist on an LFE5U-85F-6BG381. Packs it only if it meets timing."""
+    shutil.copy(pins, directory)
+    run(
+        directory,
+        *("nextpnr-ecp5", "--85k", "--speed", "6", "--package", "CABGA381", "--seed", str(seed)),
+        *("--json", NETLIST, "--lpf", pins.name, "--report", "report.json"),
+        *("--textcfg", "routed.config"),
+    )
+    run(directory, "ecppack", "--compress", "routed.config", "routed.bit")
+    shutil.move(directory / "routed.bit", bitstream)
+    report = json.loads((directory / "report.json").read_text())
+    used = {cell: counts["used"] for cell, counts in report["utilization"].items()}
+    return Routed(
+        mhz=round(min(clock["achieved"] for clock in report["fmax"].values()), 2),
+        luts=used["TRELLIS_COMB"],
+        flip_flops=used["TRELLIS_FF"],
+        multipliers=used["MULT18X18D"],
+        rams=used["DP16KD"],
+    )
+
+
+def run(directory: Path, tool: str, *arguments: str) -> None:
+    """Runs one tool in `directory`, and leaves its log there."""
+    program, log = SCRIPTS / f"yowasp-{tool}", directory / f"{tool}.log"
+    if not program.exists():
+        raise SynthesisError(f"{program.name} is missing: install lutlock's `synthesis` extra.")
+    with log.open("w") as output:
+        done = subprocess.run([program, *arguments], cwd=directory, stdout=output, stderr=output)
+    if done.returncode:
+        errors = [line for line in log.read_text().splitlines() if "error" in line.lower()]
+        raise SynthesisError("\n".join([f"{tool} failed; its log is {log}", *errors[-5:]]))
