@@ -15,7 +15,8 @@ UNITS = {
         product=9,
         product_interval=3,
         digit=4,
-        integer_overhead=5,
+        integer_overhead=3,
+        test_delay=2,
         divsteps_overhead=3,
     )
 }

@@ -50,16 +50,16 @@ class Latch:
         self._reader: Operation | None = None
         self.writer: Operation | None = None
 
-    def read(self, operation: Operation) -> None:
-        self._follow(operation, 1)
+    def read(self, operation: Operation, delay: int = 0) -> None:
+        self._follow(operation, 1, delay)
         self._reader = operation
 
     def write(self, operation: Operation) -> None:
-        self._follow(operation, self._hold)
+        self._follow(operation, self._hold, 0)
         self.writer, self._reader = operation, None
 
-    def _follow(self, operation: Operation, gap: int) -> None:
+    def _follow(self, operation: Operation, gap: int, delay: int) -> None:
         if self.writer:
-            operation.after.append((self.writer, self.writer.latency))
+            operation.after.append((self.writer, self.writer.latency + delay))
         if self._reader:
             operation.after.append((self._reader, gap))

@@ -65,7 +65,7 @@ class _Core:
         self._registers = {address: _Result(value) for address, value in image.constants.items()}
         self._overwritten: dict[int, _Result[int]] = {}
         self._products: list[_Result[int]] = []
-        self._integer = self._digit = _Result(0)
+        self._integer = self._tested = self._digit = _Result(0)
         self._divsteps = _Result(divsteps(0, 0, 0))
 
     def run(self) -> Outcome:
@@ -89,6 +89,8 @@ class _Core:
         match i.op:
             case Op.COUNT:
                 self._counter = i.number
+            case Op.COUNT_DOWN:
+                self._counter = max(0, self._counter - 1)
             case Op.REQUIRE if not self._holds(i) and self._outcome.status == Status.OK:
                 self._outcome.status = Status(i.b)
             case Op.JUMP if self._holds(i):
@@ -102,7 +104,7 @@ class _Core:
         return None
 
     def _holds(self, i: Instruction) -> bool:
-        integer = self._use(self._integer) if i.mode >= Condition.IS_ZERO else 0
+        integer = self._use(self._tested) if i.mode >= Condition.IS_ZERO else 0
         return {
             Condition.NEVER: False,
             Condition.ALWAYS: True,
@@ -135,7 +137,10 @@ class _Core:
                 self._digit = _Result(window % (1 << isa.DIGIT_BITS), ready)
                 self._outcome.digits.append(self._digit.value)
             case Op.LOAD | Op.REDUCE | Op.STORE:
-                self._integer = _Result(self._next_integer(i, self._use(self._integer)), ready)
+                self._use(self._integer)
+                self._tested = _Result(self._next_integer(i), ready + self._units.test_delay)
+                dropped = WORD_BITS * i.mode if i.op == Op.REDUCE else 0
+                self._integer = _Result(self._tested.value >> dropped, ready)
             case Op.DIVSTEPS_START:
                 f, g = self._read(i.b, exact=True), self._read(i.a, exact=True)
                 self._divsteps = _Result(divsteps(0, f, g), ready)
@@ -161,15 +166,16 @@ class _Core:
         b = -self._read(i.b) if i.mode & AddMode.INVERT_B else self._read(i.b)
         return (a + b) % self._units.modulus
 
-    def _next_integer(self, i: Instruction, held: int) -> int:
+    def _next_integer(self, i: Instruction) -> int:
         end, size = (i.number + 1) * _WORD_SIZE, i.mode * _WORD_SIZE
-        if i.op == Op.REDUCE:
-            return self._read(i.a) % self._units.modulus >> WORD_BITS * i.mode
         if i.op == Op.LOAD:
             return int.from_bytes(self._payload.ljust(MAX_PAYLOAD, b"\0")[end - size : end])
-        before = self._outcome.reply.ljust(end, b"\0")[: end - size]
-        self._outcome.reply = before + (held % (1 << 8 * size)).to_bytes(size)
-        return held
+        residue = self._read(i.a) % self._units.modulus
+        if i.op == Op.STORE:
+            if len(self._outcome.reply) != end - size:
+                raise Hazard("the reply's fields must be stored in order, with no gaps")
+            self._outcome.reply += (residue % (1 << 8 * size)).to_bytes(size)
+        return residue
 
     def _read(self, address: int, *, exact: bool = False) -> int:
         """A register keeps its old value until the cycle in which the new one is written."""

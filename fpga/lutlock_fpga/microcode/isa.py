@@ -59,20 +59,21 @@ class Op(IntEnum):
     REDUCE = 9
     """integer ← a mod p, without its `mode` lowest words."""
     STORE = 10
-    """Writes the integer as `mode` words, and makes the last, word `number`, end the reply."""
+    """integer ← a mod p, which also goes to `mode` words of the reply, ending at word `number`."""
     DIVSTEPS_START = 11
     """Runs one round of divsteps from f = b, g = a."""
     DIVSTEPS = 12
     """Runs one more round."""
     COUNT = 13
     """counter ← `number`."""
-    REQUIRE = 14
+    COUNT_DOWN = 14
+    REQUIRE = 15
     """Unless condition `mode` holds, or the command has failed already: status ← b."""
-    JUMP = 15
+    JUMP = 16
     """Goes to `number` if condition `mode` holds."""
-    CALL = 16
-    RETURN = 17
-    FINISH = 18
+    CALL = 17
+    RETURN = 18
+    FINISH = 19
 
 
 WRITES_REGISTER = {Op.ADD, Op.ADD_PRODUCT, Op.COPY_INTEGER, Op.COPY_MATRIX, Op.LOOKUP}
@@ -111,7 +112,7 @@ class Condition(IntEnum):
     COUNTING = 5
     """The counter is not zero. A jump on this condition also decrements it."""
     IS_ZERO = 6
-    """This and those below describe what the last `LOAD` or `REDUCE` left."""
+    """This and those below describe the integer, before any words were dropped."""
     NOT_ZERO = 7
     BELOW_P = 8
     BELOW_N = 9

@@ -9,16 +9,16 @@ It upholds the constant-time rule, by refusing what breaks it:
 `require` is the one declared disclosure: whether it held goes into the reply's status.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 from lutlock_driver.commands import Status
 from lutlock_fpga.microcode.graph import Block, CompileError, Latch, LeakError, Operation
-from lutlock_fpga.microcode.isa import COUNTER_BITS, TABLE_SIZE, WORKING, Condition, Lookup, Op
+from lutlock_fpga.microcode.isa import COUNTER_BITS, TABLE_SIZE, WORKING, ZERO, Condition, Lookup, Op
 from lutlock_fpga.microcode.storage import Storage, Table, Variable
 from lutlock_fpga.microcode.units import WORD_BITS, Units
-from lutlock_fpga.microcode.values import Emitter, Value
+from lutlock_fpga.microcode.values import Emitter, Source, Value
 
 
 @dataclass(frozen=True)
@@ -99,15 +99,16 @@ class Program:
         self._holding(integer).read(copy)
         return Value(self._emitter, copy, integer.secret)
 
-    def store(self, integer: Integer, field: Field) -> Integer:
-        """Writes the next field of the reply, and returns the integer as it was really written."""
-        self._holding(integer)
-        return self._new_integer(self._move(Op.STORE, field), integer.secret)
+    def store(self, value: Value, field: Field) -> Integer:
+        """Writes the least residue of `value` to the reply, and returns it as it was written."""
+        store = self._move(Op.STORE, field, value.plain(self._emitter))
+        return self._new_integer(store, value.secret)
 
-    def _move(self, op: Op, field: Field) -> Operation:
+    def _move(self, op: Op, field: Field, source: Source = ZERO) -> Operation:
         if _words(8 * field.size) > self.units.words:
             raise CompileError("the field is wider than a register")
-        return self._emitter.emit(op, mode=_words(8 * field.size), number=_words(8 * field.end) - 1)
+        words, last = _words(8 * field.size), _words(8 * field.end) - 1
+        return self._emitter.emit(op, source, mode=words, number=last)
 
     def _new_integer(self, maker: Operation, secret: bool) -> Integer:
         self._integer.write(maker)
@@ -169,16 +170,23 @@ class Program:
             raise CompileError(f"the loop counter is in use, or cannot hold {value}")
         self._counter.write(self._emitter.emit(Op.COUNT, number=value))
 
-    @contextmanager
-    def loop(self, times: int) -> Iterator[None]:
-        """Repeats the body, with the counter running from `times` - 1 down to 0."""
+    def loop(self, times: int, body: Callable[[], None], *, unroll: int = 1) -> None:
+        """Repeats `body`, with the counter running from `times` - 1 down to 0.
+
+        The pipelines drain at the end of every block, and unrolling makes that rarer.
+        """
+        if times % unroll:
+            raise CompileError(f"{times} rounds cannot be unrolled {unroll} at a time")
         self.count(times - 1)
-        body = Block(repeats=times)
-        self.label(body)
+        top = Block(repeats=times // unroll)
+        self.label(top)
         self._in_loop = True
-        yield
+        for copy in range(unroll):
+            if copy:
+                self._counter.write(self._emitter.emit(Op.COUNT_DOWN))
+            body()
         self._in_loop = False
-        self.jump(body, Test(Condition.COUNTING))
+        self.jump(top, Test(Condition.COUNTING))
 
     def label(self, block: Block) -> None:
         self._end()
@@ -223,7 +231,7 @@ class Program:
         if (test.subject is None) != (test.condition < Condition.IS_ZERO):
             raise CompileError(f"{test.condition.name} has the wrong subject")
         if test.subject:
-            self._holding(test.subject).read(operation)
+            self._holding(test.subject).read(operation, self.units.test_delay)
 
     def _leave(self, operation: Operation, target: Block | None = None) -> None:
         block = self._emitter.block

@@ -20,6 +20,8 @@ class Units:
     digit: int
     integer_overhead: int
     """What the integer unit takes beyond its passes over a value, at one word a cycle."""
+    test_delay: int
+    """How much later than an integer the conditions on it can be used."""
     divsteps_overhead: int
 
     @property
@@ -34,8 +36,10 @@ class Units:
                 return self.product
             case Op.DIGIT:
                 return self.digit
-            case Op.LOAD | Op.STORE:
+            case Op.LOAD:
                 return self.integer_overhead + self.words
+            case Op.STORE:
+                return self.integer_overhead + 2 * self.words
             case Op.REDUCE:
                 return self.integer_overhead + 2 * self.words + instruction.mode
             case Op.DIVSTEPS_START | Op.DIVSTEPS:

@@ -46,7 +46,7 @@ class Emitter:
         return operation
 
     def add(self, a: Source, a_factor: int, b: Source = ZERO, b_factor: int = 1) -> Operation:
-        """a·a_factor + b·b_factor, straight from the multiplier if a is a product that allows it."""
+        """a·a_factor + b·b_factor, straight from the multiplier if a is a product and can be."""
         mode = abs(a_factor).bit_length() - 1
         if a_factor < 0:
             mode |= AddMode.INVERT_A | AddMode.CARRY

@@ -42,7 +42,7 @@ def build(units: Units, *, blinded: bool = True) -> Program:
     program.label(entries[Opcode.INFO])
     program.require(Test(Condition.LENGTH_IS, literal=0), Status.BAD_LENGTH)
     info = INFO_REPLY.pack(Profile.FAST, 1 << SECP256K1.wire_id)
-    program.store(program.reduce(program.constant(int.from_bytes(info))), Field(0, len(info)))
+    program.store(program.constant(int.from_bytes(info)), Field(0, len(info)))
     program.jump(program.on_cleanup)
 
     with program.subroutine(admit):
@@ -85,7 +85,7 @@ def _mask(program: Program) -> Value:
 
 
 def _checked_peer(program: Program) -> Point:
-    """The peer's point, masked and on the scaled curve. It has no order but n: the cofactor is 1."""
+    """The peer's point, masked and on the scaled curve. The cofactor is 1, so its order is n."""
     coordinates = []
     for field in PEER:
         coordinate = program.load(field)
@@ -103,12 +103,11 @@ def _release(program: Program, scalar: SplitScalar, result: PointVariable) -> No
     def meanwhile() -> None:
         x, y, z = result.get()
         result.set(Point(x * (Z_SCALE * pow(X_SCALE, -1, P)), y * Z_SCALE, z))
-        for residue in scalar.residues():
-            _require_zero(program, residue, Status.FAULT)
+        _require_zero(program, scalar.residue(), Status.FAULT)
 
     first, second = invert(program, result.get().z, meanwhile)
     written = [
-        program.value(program.store(program.reduce(coordinate * first * second), field))
+        program.value(program.store(coordinate * first * second, field))
         for coordinate, field in zip(result.get(), RESULT, strict=False)
     ]
     _require_zero(program, curve_residue(*written), Status.FAULT)

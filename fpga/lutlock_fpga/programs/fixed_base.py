@@ -21,8 +21,6 @@ def multiply(program: Program, scalar: SplitScalar, mask: Value, result: PointVa
 
     # Each half has a sum of its own: two chains keep the multiplier busy, and λ is applied once.
     sums = [result, PointVariable(program)]
-    # Each round fetches the terms of the next, so that it can start multiplying at once.
-    terms = [(storage.variable(), storage.variable()) for _ in sums]
 
     def fetch(half: int) -> tuple[Value, Value]:
         scalar.select(half)
@@ -30,26 +28,18 @@ def multiply(program: Program, scalar: SplitScalar, mask: Value, result: PointVa
         scalar.consume(half)
         return term
 
-    def prefetch(half: int) -> None:
-        x, y = terms[half]
-        program[x], program[y] = fetch(half)
-
-    def advanced(half: int) -> Point:
-        return add_affine(sums[half].get(), *(program[coordinate] for coordinate in terms[half]))
+    def advance() -> None:
+        for half, total in enumerate(sums):
+            total.set(add_affine(total.get(), *fetch(half)))
 
     scalar.split()
+    program.count(scalar.windows - 1)
     for half, total in enumerate(sums):
-        program.count(scalar.windows - 1)
         x, y = fetch(half)
         total.set(Point(x * mask, y * mask, mask))
-        program.count(scalar.windows - 2)
-        prefetch(half)
-    with program.loop(scalar.windows - 2):
-        for half, total in enumerate(sums):
-            total.set(advanced(half))
-            prefetch(half)
-    x, y, z = advanced(1)
-    result.set(add(advanced(0), Point(x * BETA, y, z)))
+    program.loop(scalar.windows - 1, advance, unroll=4)
+    x, y, z = sums[1].get()
+    result.set(add(sums[0].get(), Point(x * BETA, y, z)))
 
 
 def _scaled_multiple(k: int) -> tuple[int, int]:

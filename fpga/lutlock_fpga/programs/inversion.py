@@ -25,10 +25,12 @@ def invert(program: Program, z: Value, meanwhile: Callable[[], None]) -> tuple[V
     program[scaled] = z * pow(2, -2 * _ROUNDS * DIVSTEPS_PER_ROUND, program.units.modulus)
     meanwhile()
 
-    with program.loop(_ROUNDS - 1):
+    def next_round() -> None:
         u, v, q, r = program.matrix()
         program.continue_divsteps()
         program[d], program[e] = v * program[e] + u * program[d], q * program[d] + r * program[e]
+
+    program.loop(_ROUNDS - 1, next_round)
 
     # f has ended as ±1, so d = ±2^steps / z. Its square has no sign to fetch: 1/z = d²·z / 4^steps.
     u, v = program.matrix(2)

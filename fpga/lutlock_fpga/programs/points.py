@@ -50,8 +50,7 @@ def curve_residue(x: Value, y: Value) -> Value:
 def double(point: Point) -> Point:
     """8 products."""
     x, y, z = point
-    zz = z * z
-    yy = y * y
+    yy, zz = y * y, z * z
     plus, minus = yy + zz, yy - zz
     return Point(
         y=plus * plus + 4 * (zz * minus),

@@ -96,13 +96,17 @@ class SplitScalar:
         digit = program.lookup(self._magnitudes, signed=True)
         program[tally] = 2 * (TABLE_SIZE * program[tally]) + digit
 
-    def residues(self) -> list[Value]:
-        """All zero if the digits consumed were those of the scalar, which is read afresh."""
+    def residue(self) -> Value:
+        """Zero if the digits consumed were those of the scalar, which is read afresh.
+
+        The halves' two errors are joined by a long constant, so a fault cannot cancel itself.
+        """
         program = self._program
         k = program.value(program.load(self._scalar))
-        halves = _halves(k, *(program[c] for c in self._lattice))
-        return [half - program[tally] for half, tally in zip(halves, self._consumed, strict=True)]
+        k1, k2 = _halves(k, *(program[c] for c in self._lattice))
+        first, second = (program[tally] for tally in self._consumed)
+        return (k2 - second) * LAMBDA - first + k1
 
 
 def _halves(k: Value, c1: Value, c2: Value) -> tuple[Value, Value]:
-    return k - c1 * A1 - c2 * A2, c1 * -B1 - c2 * B2
+    return k - (c1 * A1 + c2 * A2), c1 * -B1 - c2 * B2

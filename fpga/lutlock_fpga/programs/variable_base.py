@@ -16,7 +16,7 @@ def multiply(program: Program, scalar: SplitScalar, point: Point, result: PointV
             program[table.entry(index)] = value
 
     def window() -> Point:
-        """d1·P + d2·λP. It does not depend on the result so far, so it fills the pipeline's gaps."""
+        """d1·P + d2·λP. It is independent of the result so far, so it fills the pipeline's gaps."""
         terms = []
         for half, x_table in enumerate((xs, beta_xs)):
             scalar.select(half)
@@ -25,14 +25,16 @@ def multiply(program: Program, scalar: SplitScalar, point: Point, result: PointV
             terms.append(Point(x, y, z))
         return add(*terms)
 
-    program.count(scalar.windows - 1)
-    program.label(Block())
-    result.set(window())
-    with program.loop(scalar.windows - 1):
+    def advance() -> None:
         total = result.get()
         for _ in range(DIGIT_BITS):
             total = double(total)
         result.set(add(total, window()))
+
+    program.count(scalar.windows - 1)
+    program.label(Block())
+    result.set(window())
+    program.loop(scalar.windows - 1, advance, unroll=2)
 
 
 def _odd_multiples(point: Point) -> list[Point]:

@@ -79,7 +79,7 @@ module core
         multiply: ir.op == OpMultiply,
         pick_digit: ir.op == OpDigit,
         load: ir.op == OpLoad,
-        reduce: ir.op == OpReduce,
+        reduce: ir.op inside {OpReduce, OpStore},
         store: ir.op == OpStore,
         divsteps_load: ir.op == OpDivstepsStart,
         divsteps_round: ir.op inside {OpDivstepsStart, OpDivsteps}

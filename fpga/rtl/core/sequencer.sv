@@ -49,12 +49,13 @@ module sequencer
   instruction_t ir_q;
   logic fetched_valid_q, fetched_parity_q, ir_parity_q, fault_q;
   logic [7:0] status_q;
-  logic intact, holds, finish, flush;
+  logic intact, holds, count_down, finish, flush;
 
   assign instruction_o = ir_q;
   assign ready_o = state_q == Idle;
   assign next = pointer(pc_q.address + 1'b1);
   assign intact = ^ir_q == ir_parity_q;
+  assign count_down = ir_q.op == OpCountDown || (ir_q.op == OpJump && ir_q.mode == IfCounting);
   assign finish = ir_q.op == OpFinish && intact && !fault_q;
   assign flush = rst_i || fault_q || ready_o;
 
@@ -92,8 +93,7 @@ module sequencer
     if (ir_q.op == OpCall) return_q <= next;
 
     if (ir_q.op == OpCount) counter_o <= CounterBits'(ir_q.number);
-    else if (ir_q.op == OpJump && ir_q.mode == IfCounting && counter_o != '0)
-      counter_o <= counter_o - 1'b1;
+    else if (count_down && counter_o != '0) counter_o <= counter_o - 1'b1;
 
     if (fault_q) status_q <= CoreFault;
     else if (ready_o) status_q <= CoreOk;

@@ -19,9 +19,11 @@ module divsteps_inverter
 
   localparam int Words = DivstepsRadixBits / WordBits;
   localparam int GcdLimbs = Limbs / Words;
+  localparam int Radix = DivstepsRadixBits;
+  localparam int Spare = $bits(gcd_limb_t) + 1 - Radix;
 
   logic [$clog2(DivstepsPerRound)-1:0] remaining_q;
-  logic stepping_q, odd, swap;
+  logic stepping_q, odd, odd_next, swap_q;
   delta_t delta_q;  // less 1/2
 
   always_ff @(posedge clk_i) begin
@@ -29,8 +31,14 @@ module divsteps_inverter
     else if (stepping_q) remaining_q <= remaining_q - 1'b1;
     stepping_q <= round_i || (stepping_q && remaining_q != '0);
 
-    if (load_i) delta_q <= '0;
-    else if (stepping_q) delta_q <= swap ? -delta_q : delta_q + delta_t'(1);
+    // Whether to swap steers every bit of f and g, so it is decided a step ahead.
+    if (load_i) begin
+      delta_q <= '0;
+      swap_q  <= g_i[0][0];
+    end else if (stepping_q) begin
+      delta_q <= swap_q ? -delta_q : delta_q + delta_t'(1);
+      swap_q  <= odd_next && (swap_q ? delta_q == '0 : delta_q >= -1);
+    end
   end
 
   // Only the lowest bit of g decides anything, and no carry can reach it. So carries are never
@@ -39,9 +47,9 @@ module divsteps_inverter
   assign falling[GcdLimbs] = 1'b0;
 
   for (genvar i = 0; i < GcdLimbs; i++) begin : g_limb
-    typedef logic signed [$bits(gcd_limb_t):0] twice_t;
     gcd_limb_t f_q, g_q, f_new, g_new, addend;
-    twice_t twice;
+    logic [Spare-1:0] g_top, addend_top;
+    logic [$bits(gcd_limb_t)+1:0] left, right;
 
     always_comb begin
       f_new = '0;
@@ -52,51 +60,56 @@ module divsteps_inverter
       end
     end
 
-    assign addend = swap ? ~f_q : odd ? f_q : '0;
-    assign twice  = twice_t'(({twice_t'(g_q), swap} + {twice_t'(addend), swap}) >> 1);
+    // g + addend + swap + (falling << Radix) on one carry chain: half adders on the spare bits
+    // make room for the falling bit, and an extra low bit takes the carry in.
+    assign addend = swap_q ? ~f_q : odd ? f_q : '0;
+    assign g_top = Spare'(g_q >>> Radix);
+    assign addend_top = Spare'(addend >>> Radix);
+    assign left = {g_top ^ addend_top, g_q[Radix-1:0], swap_q};
+    assign right = {(g_top & addend_top) << 1 | Spare'(falling[i+1]), addend[Radix-1:0], swap_q};
 
     always_ff @(posedge clk_i) begin
       if (load_i) begin
         f_q <= f_new;
         g_q <= g_new;
       end else if (stepping_q) begin
-        if (swap) f_q <= g_q;
-        g_q <= gcd_limb_t'(twice >>> 1) + (gcd_limb_t'(falling[i+1]) << (DivstepsRadixBits - 1));
+        if (swap_q) f_q <= g_q;
+        g_q <= gcd_limb_t'((left + right) >> 2);
       end
     end
 
     if (i == 0) begin : g_decide
-      assign odd  = g_q[0];
-      assign swap = odd && delta_q >= 0;
+      assign odd = g_q[0];
+      assign odd_next = g_q[1] ^ (odd && f_q[1] == swap_q);  // bit 1 of g +- f, as f is odd
     end else begin : g_pass_down
-      assign falling[i] = twice[0];
+      assign falling[i] = g_q[0] ^ (odd && f_q[0]);
     end
   end
 
   // The matrix follows a cycle behind, which halves the load on the decision.
-  logic restart_q, follow_q, odd_q, swap_q;
+  logic restart_q, follow_q, was_odd_q, swapped_q;
   matrix_entry_t matrix[4];
 
   always_ff @(posedge clk_i) begin
     restart_q <= round_i;
     follow_q  <= stepping_q;
-    odd_q     <= odd;
-    swap_q    <= swap;
+    was_odd_q <= odd;
+    swapped_q <= swap_q;
     entry_o   <= read_i ? matrix[entry_i] : '0;
   end
 
   for (genvar column = 0; column < 2; column++) begin : g_column
     matrix_entry_t upper_q, lower_q, addend;
 
-    assign addend = swap_q ? ~upper_q : odd_q ? upper_q : '0;
+    assign addend = swapped_q ? ~upper_q : was_odd_q ? upper_q : '0;
 
     always_ff @(posedge clk_i) begin
       if (restart_q) begin
         upper_q <= matrix_entry_t'(column == 0);
         lower_q <= matrix_entry_t'(column == 1);
       end else if (follow_q) begin
-        upper_q <= (swap_q ? lower_q : upper_q) <<< 1;
-        lower_q <= matrix_entry_t'(({lower_q, swap_q} + {addend, swap_q}) >> 1);
+        upper_q <= (swapped_q ? lower_q : upper_q) <<< 1;
+        lower_q <= matrix_entry_t'(({lower_q, swapped_q} + {addend, swapped_q}) >> 1);
       end
     end
 

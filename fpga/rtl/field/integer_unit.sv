@@ -1,6 +1,6 @@
 // The one place where a value is an exact integer. A register turns past a small adder, one word
-// a cycle, to load it from the request, reduce it below p, or store it to the reply. Every pass
-// takes the same time whatever the value, and compares what it leaves with 0, p and n.
+// a cycle, to load it from the request, or to reduce it below p and perhaps store it to the reply.
+// Every pass takes the same time whatever the value, and compares what it leaves with 0, p and n.
 module integer_unit
   import core_pkg::*;
 (
@@ -9,7 +9,7 @@ module integer_unit
 
     input  logic                 load_i,                // value_i must be zero
     input  logic                 reduce_i,              // value_i must be in -p .. 2p - 1
-    input  logic                 store_i,
+    input  logic                 store_i,               // with reduce_i
     input  logic  [ModeBits-1:0] words_i,               // to move, or to drop after reducing
     input  logic  [         7:0] address_i,             // of the lowest word, which comes last
     input  limb_t                value_i       [Limbs],
@@ -42,13 +42,13 @@ module integer_unit
   phase_e phase_d, phase_q;
   logic [StepBits-1:0] step_q;
   logic [ModeBits-1:0] words_q;
-  logic turning_q, reducing_q;
+  logic turning_q, dropping_q, storing_q;
   logic [1:0] arriving_q;
   carry_t carry_q, sum;
   word_t word, p_word_q, n_word_q;
 
   logic start, last;
-  assign start = load_i || reduce_i || store_i;
+  assign start = load_i || reduce_i;
   assign last  = step_q == StepBits'(Limbs - 1);
 
   always_comb begin
@@ -57,13 +57,12 @@ module integer_unit
       Fetch:     if (last) phase_d = Pass;
       Normalise: if (last) phase_d = Decide;
       Decide:    phase_d = Pass;
-      Pass:      if (last) phase_d = reducing_q && words_q != '0 ? Drop : Idle;
+      Pass:      if (last) phase_d = dropping_q ? Drop : Idle;
       Drop:      if (words_q == ModeBits'(1)) phase_d = Idle;
       default:   phase_d = Idle;
     endcase
     if (load_i) phase_d = Fetch;
     if (reduce_i) phase_d = Normalise;
-    if (store_i) phase_d = Pass;
     if (rst_i) phase_d = Idle;
   end
 
@@ -80,7 +79,8 @@ module integer_unit
     arriving_q <= {arriving_q[0], request_read_o};
 
     if (start) begin
-      reducing_q <= reduce_i;
+      dropping_q <= reduce_i && !store_i && words_i != '0;
+      storing_q  <= store_i;
       words_q    <= words_i;
       address_o  <= address_i;
     end else if (request_read_o || reply_write_o || phase_q == Drop) begin
@@ -89,12 +89,13 @@ module integer_unit
     end
 
     request_read_o <= !rst_i && (start ? load_i : request_read_o && words_q != ModeBits'(1));
-    reply_write_o  <= !rst_i && (start ? store_i : reply_write_o && words_q != ModeBits'(1));
+    reply_write_o  <= !rst_i && storing_q && phase_q == Pass
+        && (step_q == '0 || (reply_write_o && words_q != ModeBits'(1)));
   end
 
   assign sum = carry_q + (arriving_q[1] ? carry_t'(request_data_i) : carry_t'(integer_o[0]));
   assign word = sum[WordBits-1:0];
-  assign reply_data_o = reply_write_o ? integer_o[0][WordBits-1:0] : '0;
+  assign reply_data_o = reply_write_o ? integer_o[Limbs-1][WordBits-1:0] : '0;
 
   always_ff @(posedge clk_i) begin
     if (start || phase_q == Decide) begin
@@ -124,7 +125,7 @@ module integer_unit
     end
 
     always_ff @(posedge clk_i) begin
-      if (load_i || reduce_i) limb_q <= value_i[i];
+      if (start) limb_q <= value_i[i];
       else if (turning_q) limb_q <= above;
     end
 
