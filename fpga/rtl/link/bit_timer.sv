@@ -13,7 +13,7 @@ module bit_timer #(
     $fatal(1, "ClockHz must be at least 4 times Baud");
   end
 
-  localparam int unsigned Width = $clog2(ClockHz / Baud + 1) + 10;
+  localparam int unsigned Width = $clog2(ClockHz) - $clog2(Baud) + 11;
   localparam logic [Width:0] Step =
       (Width + 1)'(((64'(Baud) << Width) + 64'(ClockHz) / 2) / 64'(ClockHz));
   localparam logic [Width:0] Half = 1 << (Width - 1);

@@ -47,16 +47,25 @@ module dispatcher
 
   (* fsm_encoding = "none" *) state_e state_q;  // The bits that synthesis makes are these.
 
+  // A word with a bit that makes its parity odd, so that one which was never loaded is bad too.
+  typedef struct packed {
+    logic  parity;
+    word_t data;
+  } held_t;
+
+  function automatic held_t hold(word_t data);
+    return '{parity: ~^data, data: data};
+  endfunction
+
   state_e      state_d;
   addr_t       addr_q;
   logic [1:0]  reading_q;  // Our own record of reads under way, so that a lost one is noticed.
-  logic        sealed_q, fault_q;
-  logic [7:0]  version_q;
-  logic        opcode_parity_q, length_parity_q;
-  logic [7:0]  status_q;
-  logic [15:0] reply_length_q;
+  logic        sealed_q, bad_read_q;
+  held_t       command_q, length_q, reply_length_q;
+  logic [7:0]  status_q;  // No one flip makes it OK, or makes OK another status.
   logic [31:0] cycles_q;
-  logic        in_header;
+  logic [7:0]  version;
+  logic        in_header, intact;
 
   reply_header_t header;
   word_t [$bits(reply_header_t)/16-1:0] header_words;
@@ -65,13 +74,16 @@ module dispatcher
     magic:   ReplyMagic,
     version: Version,
     status:  status_q,
-    length:  reply_length_q,
+    length:  reply_length_q.data,
     flags:   Simulated ? SimulatedFlag : '0,
     cycles:  cycles_q,
     number:  '0  // Already in place.
   };
   assign header_words = header;
 
+  assign {version, opcode_o, length_o} = {command_q.data, length_q.data};
+
+  assign intact    = !bad_read_q && ^command_q && ^length_q;
   assign in_header = reading_q[1] && state_q inside {Fetch, Drain};
   assign start_o   = state_q == Start && ready_i;
   assign pop_o     = state_q == Finish;
@@ -88,7 +100,7 @@ module dispatcher
       Drain: if (!reading_q[0]) state_d = Decide;
       Decide: begin
         if (!sealed_q) state_d = Finish;
-        else state_d = fault_q || version_q != Version ? Answer : Start;
+        else state_d = intact && version == Version ? Start : Answer;
       end
       Start: state_d = ready_i ? Run : Answer;  // Only an upset brings us here with a busy core.
       Run: begin
@@ -99,8 +111,10 @@ module dispatcher
         if (done_i || ready_i) state_d = Answer;
       end
       Answer: begin
-        write_o = '{valid: 1'b1, addr: addr_q, data: header_words[4'(LastHeaderAddr - addr_q)]};
-        if (addr_q == ReplyNumberAddr - 1'b1) state_d = Finish;
+        // After an upset the header is left with a hole, which spoils the frame.
+        write_o = '{valid: addr_q < ReplyNumberAddr && ^reply_length_q, addr: addr_q,
+                    data: header_words[4'(LastHeaderAddr - addr_q)]};
+        if (addr_q >= ReplyNumberAddr - 1'b1) state_d = Finish;
       end
       default: state_d = Idle;
     endcase
@@ -113,26 +127,23 @@ module dispatcher
     if (state_q inside {Fetch, Answer}) addr_q <= addr_q + 1'b1;
     else addr_q <= state_q == Idle ? RequestMagicAddr : ReplyMagicAddr;
 
+    if (reading_q[1] && !fetched_i.good) bad_read_q <= 1'b1;
     if (in_header) begin
       case (fetched_i.addr)
-        RequestMagicAddr:  sealed_q <= fetched_i.good;
-        RequestOpcodeAddr: {opcode_parity_q, version_q, opcode_o} <= {^fetched_i.data, fetched_i.data};
-        RequestLengthAddr: {length_parity_q, length_o} <= {^fetched_i.data, fetched_i.data};
+        RequestMagicAddr:  sealed_q <= fetched_i.data == RequestMagic;
+        RequestOpcodeAddr: command_q <= hold(fetched_i.data);
+        RequestLengthAddr: length_q <= hold(fetched_i.data);
         default: ;
       endcase
     end
 
-    if (reading_q[1] && !fetched_i.good) fault_q <= 1'b1;
-    if (state_q == Run && (^{opcode_parity_q, version_q, opcode_o} || ^{length_parity_q, length_o}))
-      fault_q <= 1'b1;
-
-    if (!fault_q && state_q == Decide && version_q != Version) status_q <= StatusBadVersion;
-    if (!fault_q && state_q == Run && done_i)
-      {status_q, reply_length_q, cycles_q} <= {status_i, reply_length_i, cycles_i};
+    if (intact && state_q == Decide && version != Version) status_q <= StatusBadVersion;
+    if (intact && state_q == Run && done_i)
+      {status_q, reply_length_q, cycles_q} <= {status_i, hold(reply_length_i), cycles_i};
 
     if (state_q == Idle) begin
-      {sealed_q, fault_q}                  <= '0;
-      {status_q, reply_length_q, cycles_q} <= {StatusFault, 16'b0, 32'b0};
+      {sealed_q, bad_read_q, command_q, length_q} <= '0;
+      {status_q, reply_length_q, cycles_q}        <= {StatusFault, hold('0), 32'b0};
     end
   end
 

@@ -57,7 +57,11 @@ module frame_receiver
       end
       CrcFirst:  if (whole) state_d = CrcSecond;
       CrcSecond: if (whole) state_d = Check;
-      Check:     state_d = crc_q == CrcResidue ? Seal : Push;
+      Check: begin
+        // A flipped address may have left something in the seal's place.
+        write_o = '{valid: 1'b1, addr: RequestMagicAddr, data: '0};
+        state_d = crc_q == CrcResidue ? Seal : Push;
+      end
       Seal: begin
         write_o = '{valid: 1'b1, addr: RequestMagicAddr, data: RequestMagic};
         state_d = Push;
@@ -95,7 +99,7 @@ module frame_receiver
   logic        f_filling_q, f_sealing;
 
   assign f_body    = 17'(FHeader) + f_length_q + f_length_q[0];
-  assign f_sealing = write_o.valid && write_o.addr == RequestMagicAddr;
+  assign f_sealing = write_o == {1'b1, RequestMagicAddr, RequestMagic};
 
   always_ff @(posedge clk_i) begin
     if (taken) f_count_q <= f_count_q + 1'b1;
@@ -116,7 +120,7 @@ module frame_receiver
     never_stalls_in_a_frame : assert (ready_o || state_q == Hunt || state_d != state_q);
     seals_only_a_whole_frame : assert (!f_sealing || f_count_q == f_body + 4);
     seals_only_a_right_crc : assert (!f_sealing || crc_q == CrcResidue);
-    if (write_o.valid && !f_sealing)
+    if (write_o.valid && taken)
       word_goes_to_its_place : assert (write_o.addr == RequestMagicAddr + f_count_q / 2);
 
     assert (state_q <= Push);

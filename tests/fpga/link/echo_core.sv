@@ -63,7 +63,7 @@ module core (
             !u_link.u_requests.ram[{u_link.u_requests.oldest_q.slot, PayloadAddr}].data[3];
       if (opcode_i == FlipPointer)
         u_link.u_requests.oldest_q.slot[0] <= !u_link.u_requests.oldest_q.slot[0];
-      if (opcode_i == FlipOpcode) u_link.u_dispatcher.opcode_o[6] <= 1'b1;
+      if (opcode_i == FlipOpcode) u_link.u_dispatcher.command_q.data[6] <= 1'b1;
     end
     if (done_o && opcode_i == FlipReply)
       u_link.u_replies.ram[{u_link.u_replies.newest_q.slot, PayloadAddr}].data[3] <=
