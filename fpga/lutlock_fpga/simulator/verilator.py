@@ -11,9 +11,9 @@ import shutil
 import subprocess
 import sys
 import sysconfig
-import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import platformdirs
 
@@ -61,25 +61,37 @@ def build(
     verilator = find()
     options = [*_FLAGS, "--top-module", top, "-o", top, *flags]
     options += [f"-G{name}={value}" for name, value in (parameters or {}).items()]
-    inputs = [harness, *sources, *(_design_inputs() if profile else ())]
-    digest = hashlib.sha256(repr((_run([verilator, "--version"]), options, profile)).encode())
-    for path in inputs:
-        digest.update(hashlib.sha256(path.name.encode() + b"\0" + path.read_bytes()).digest())
+    settings = repr((_run([verilator, "--version"]), options, profile))
 
-    cache = platformdirs.user_cache_path("lutlock", ensure_exists=True)
-    entry = cache / f"{top}-{digest.hexdigest()[:20]}"
-    with entry.with_suffix(".lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        if not entry.exists():
+    def cache_entry() -> Path:
+        digest = hashlib.sha256(settings.encode())
+        for path in (harness, *sources, *(_design_inputs() if profile else ())):
+            digest.update(hashlib.sha256(path.name.encode() + b"\0" + path.read_bytes()).digest())
+        cache = platformdirs.user_cache_path("lutlock", ensure_exists=True)
+        return cache / f"{top}-{digest.hexdigest()[:20]}"
+
+    while not (entry := cache_entry()).exists():
+        # The work is not done in the cache: Verilator's makefiles fail on a path with a space.
+        with entry.with_suffix(".lock").open("w") as lock, TemporaryDirectory() as work:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            if entry.exists():
+                break
             print(f"Building {top} with Verilator, once, into {entry}", file=sys.stderr)
-            # Not in the cache: Verilator's makefiles fail on a path with a space in it.
-            with tempfile.TemporaryDirectory(prefix="lutlock-") as scratch:
-                work = Path(scratch)
-                files = design.emit(work, profile) if profile else []
-                files += [Path(shutil.copy(path, work)) for path in (*sources, harness)]
-                _run([verilator, *options, *(str(f) for f in files if f.suffix != ".h")], work)
-                _publish([work / "obj_dir" / top, *work.glob("*.hex")], entry)
+            files = _emit(work, profile) if profile else []
+            files += [shutil.copy(path, work) for path in (*sources, harness)]
+            _run([verilator, *options, *(file for file in files if not file.endswith(".h"))], work)
+            if cache_entry() == entry:  # Else a source was edited meanwhile.
+                _publish([Path(work, "obj_dir", top), *Path(work).glob("*.hex")], entry)
     return entry / top
+
+
+def _emit(directory: str, profile: Profile) -> list[str]:
+    """In a new process, since this one may hold older generators than those that were hashed."""
+    script = (
+        "import pathlib, lutlock_driver.commands as commands, lutlock_fpga.design as design\n"
+        f"print(*design.emit(pathlib.Path.cwd(), commands.Profile.{profile.name}), sep='\\n')"
+    )
+    return _run([sys.executable, "-c", script], directory).splitlines()
 
 
 def _design_inputs() -> list[Path]:
@@ -97,10 +109,10 @@ def _publish(products: Sequence[Path], entry: Path) -> None:
     staging.rename(entry)
 
 
-def _run(command: Sequence[str], directory: Path | None = None) -> str:
+def _run(command: Sequence[str], directory: str | None = None) -> str:
     done = subprocess.run(command, cwd=directory, capture_output=True, text=True)
     if done.returncode:
         raise SimulatorError(
-            f"Verilator failed. It must be version 5, with make and a C++ compiler.\n{done.stderr}"
+            f"The build failed. It needs Verilator 5, make and a C++ compiler.\n{done.stderr}"
         )
     return done.stdout
