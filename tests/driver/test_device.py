@@ -1,0 +1,122 @@
+"""A `Device` on a real terminal, facing a peer that misbehaves."""
+
+import asyncio
+
+import pytest
+
+from lutlock_driver.commands import INFO_REPLY, Profile, Status
+from lutlock_driver.curves import SECP256K1
+from lutlock_driver.device import Device, DeviceInfo
+from lutlock_driver.errors import DeviceFailure, Refused
+from lutlock_driver.known_answers import check_known_answers
+
+from .puppet import ONE, G
+
+pytestmark = pytest.mark.anyio
+
+
+async def test_a_board_is_not_called_simulated(puppet):
+    assert (await puppet.open()).info == DeviceInfo(Profile.FAST, (SECP256K1,), simulated=False)
+
+
+@pytest.mark.parametrize(
+    "url",
+    ["/dev/ttyUSB0", "serial://", "serial:///x?baud=0", "serial:///x?bad=9600", "socket://x:1"],
+)
+async def test_a_malformed_url_gets_an_example(url):
+    with pytest.raises(ValueError, match="like serial:///dev/ttyUSB0"):
+        await Device.open(url)
+
+
+async def test_a_path_that_is_no_port_is_named(tmp_path):
+    with pytest.raises(DeviceFailure, match="port: there is no such port"):
+        await Device.open(f"serial://{tmp_path}/port")
+    (tmp_path / "file").touch()
+    with pytest.raises(DeviceFailure, match=r"cannot open .*file"):
+        await Device.open(f"serial://{tmp_path}/file")
+
+
+async def test_a_port_has_one_owner_at_a_time(puppet):
+    device = await puppet.open()
+    with pytest.raises(DeviceFailure, match="another program is using it"):
+        await Device.open(puppet.url)
+    await device.close()
+    assert (await puppet.open()).failure is None
+
+
+@pytest.mark.parametrize(
+    ("info", "reason"), [(b"", "did not describe itself"), (INFO_REPLY.pack(99, 1), "profile 99")]
+)
+async def test_a_stranger_is_refused_and_its_port_freed(puppet, info, reason):
+    with pytest.raises(DeviceFailure, match=reason):
+        await asyncio.gather(Device.open(puppet.url), puppet.answer(info))
+    assert (await puppet.open()).failure is None
+
+
+async def test_each_command_has_fresh_randomness(puppet):
+    device = await puppet.open()
+    payloads = set()
+    for _ in range(3):
+        point, request = await asyncio.gather(
+            device.public_key(SECP256K1, ONE), puppet.answer(G[1:])
+        )
+        assert (point, request.payload[-32:]) == (G, ONE)
+        payloads.add(request.payload)
+    assert len(payloads) == 3
+
+
+@pytest.mark.parametrize(
+    ("scalar", "peer", "status"),
+    [
+        (ONE[1:], G, Status.BAD_SCALAR),
+        (ONE, G[:-1], Status.BAD_POINT),
+        (ONE, b"\x02" + G[1:33], Status.BAD_POINT),
+        (ONE, b"\x06" + G[1:], Status.BAD_POINT),
+        (ONE, b"", Status.BAD_POINT),
+    ],
+)
+async def test_a_misshapen_operand_is_refused(puppet, scalar, peer, status):
+    device = await puppet.open()
+    with pytest.raises(Refused) as refusal:
+        await device.ecdh(SECP256K1, scalar, peer)
+    assert (refusal.value.status, device.failure) == (status, None)
+
+
+@pytest.mark.parametrize(
+    ("status", "payload", "reason"),
+    [
+        (Status.FAULT, b"", "reported a fault"),
+        (Status.BAD_LENGTH, b"", "status 0x03"),
+        (Status.OK ^ 1, G[1:], "status 0x5b"),
+        (Status.OK, G[1:-1] + b"\x00", "not on the curve"),
+        (Status.OK, G[1:33], "not on the curve"),
+        (Status.OK, bytes(64), "not on the curve"),
+    ],
+)
+async def test_a_wrong_answer_ends_the_connection(puppet, status, payload, reason):
+    device = await puppet.open()
+    with pytest.raises(DeviceFailure, match=reason):
+        await asyncio.gather(device.ecdh(SECP256K1, ONE, G), puppet.answer(payload, status=status))
+    assert reason in device.failure
+
+
+async def test_unplugging_fails_a_request_without_a_wait(puppet):
+    device = await puppet.open(deadline=3600)
+    call = asyncio.create_task(device.public_key(SECP256K1, ONE))
+    await puppet.request()
+    puppet.unplug()
+    with pytest.raises(DeviceFailure, match="vanished"):
+        await call
+
+
+@pytest.mark.parametrize(
+    ("answer", "reason"),
+    [
+        ({"payload": G[1:]}, "wrong secp256k1 public key"),
+        ({"status": Status.BAD_SCALAR}, "refused"),
+    ],
+)
+async def test_known_answers_catch_what_the_curve_check_cannot(puppet, answer, reason):
+    device = await puppet.open()
+    with pytest.raises(DeviceFailure, match=reason):
+        await asyncio.gather(check_known_answers(device), puppet.answer(**answer))

@@ -1,0 +1,109 @@
+"""The simulated device as a process, and the commands that start and test it."""
+
+import contextlib
+import json
+import os
+import select
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+from lutlock_driver.curves import SECP256K1
+from lutlock_driver.device import Device
+from lutlock_fpga.simulator import launcher
+from lutlock_fpga.simulator.verilator import SCRIPTS
+from tests.driver.puppet import ONE, G
+
+LUTLOCK = SCRIPTS / "lutlock"
+
+
+def lutlock(*arguments):
+    return subprocess.run([LUTLOCK, *arguments], capture_output=True, text=True, timeout=600)
+
+
+def wait_until(condition):
+    for _ in range(6000):
+        if condition():
+            return
+        time.sleep(0.02)
+    pytest.fail("it never happened")
+
+
+@contextlib.contextmanager
+def sim(link):
+    with subprocess.Popen([LUTLOCK, "sim", "--link", link]) as process:
+        try:
+            wait_until(lambda: link.exists() or process.poll() is not None)
+            assert process.returncode is None
+            yield process
+        finally:
+            process.kill()
+
+
+def test_device_test_checks_and_times_what_sim_links(tmp_path):
+    with sim(tmp_path / "port"):
+        result = lutlock("device", "test", f"serial://{tmp_path}/port?baud=3000000", "--json")
+    assert result.returncode == 0, result.stderr
+    report = json.loads(result.stdout)
+    assert (report["passed"], report["simulated"], report["profile"]) == (True, True, "fast")
+    assert 0 < report["keygen_cycles"] < report["ecdh_cycles"]
+
+
+def test_device_test_starts_a_simulator_of_its_own():
+    result = lutlock("device", "test", "sim")
+    assert (result.returncode, "ecdh_cycles" in result.stdout) == (0, True)
+
+
+def test_device_test_names_what_is_wrong(tmp_path):
+    absent = lutlock("device", "test", f"serial://{tmp_path}/port", "--json")
+    assert (absent.returncode, json.loads(absent.stdout)["passed"]) == (1, False)
+    assert "no such port" in absent.stderr
+    malformed = lutlock("device", "test", "usb")
+    assert (malformed.returncode, "not a device URL" in malformed.stderr) == (2, True)
+
+
+def test_a_link_dies_with_its_simulator_and_only_then_is_replaced(tmp_path):
+    link = tmp_path / "port"
+    for _ in range(2):
+        with sim(link):
+            assert "File exists" in lutlock("sim", "--link", link).stderr
+        with contextlib.ExitStack() as terminals:  # One of these takes over its name in /dev/pts.
+            for end in os.openpty():
+                terminals.callback(os.close, end)
+            assert not link.exists()
+
+
+def test_sim_overwrites_no_file_and_knows_its_profiles(tmp_path):
+    (tmp_path / "file").write_text("mine")
+    assert lutlock("sim", "--link", tmp_path / "file").returncode == 1
+    assert (tmp_path / "file").read_text() == "mine"
+    assert "choose from fast" in lutlock("sim", "--link", tmp_path / "x", "--profile", "y").stderr
+
+
+def test_a_child_dies_with_a_parent_that_is_killed():
+    script = """
+from lutlock_fpga.simulator import launcher
+with launcher.child() as simulator:
+    print(simulator.process.pid, flush=True)
+    simulator.process.wait()
+"""
+    with subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE) as parent:
+        child = os.pidfd_open(int(parent.stdout.readline()))
+        parent.kill()
+    ended, _, _ = select.select([child], [], [], 60)
+    os.close(child)
+    assert ended
+
+
+@pytest.mark.anyio
+@pytest.mark.parametrize("clock_hz", [launcher.CLOCK_HZ, 100_000_000], ids=["own", "board's"])
+async def test_it_computes_with_either_divisor_and_then_sleeps(clock_hz):
+    with launcher.run(launcher.build(clock_hz=clock_hz)) as simulator:
+        device = await Device.open(simulator.url, deadline=60)
+        assert await device.ecdh(SECP256K1, ONE, G) == G
+        await device.close()
+        stat = Path(f"/proc/{simulator.process.pid}/stat")
+        wait_until(lambda: stat.read_text().rpartition(") ")[2].startswith("S"))
