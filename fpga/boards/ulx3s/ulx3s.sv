@@ -17,10 +17,12 @@ module ulx3s #(
   ulx3s_pll #(.ClockMhz(ClockMhz)) u_pll (.clk_25mhz_i(clk_25mhz), .clk_o(clk), .locked_o(locked));
 
   // Brings `locked` into our clock's domain, and holds reset for some cycles after it rises.
-  logic [7:0] locked_q = '0;
-  logic       rst_q = 1'b1;
+  logic [7:0] locked_q;
+  logic       rst_q;
 
-  always_ff @(posedge clk) begin
+  initial locked_q = '0;
+
+  always @(posedge clk) begin
     locked_q <= {locked_q[6:0], locked};
     rst_q    <= !(&locked_q[7:1]);
   end

@@ -33,13 +33,15 @@ def _from_apt() -> bool:
     print(f"Installing Verilator from your distribution's archive into {HOME}", flush=True)
     with tempfile.TemporaryDirectory() as scratch:
         # Package lists of our own: the system's may be stale, and only root can update them.
-        (Path(scratch) / "lists" / "partial").mkdir(parents=True)
-        apt = ["apt-get", "-qq", f"-oDir::State::Lists={scratch}/lists", f"-oDir::Cache={scratch}"]
-        if subprocess.call([*apt, "update"]) or subprocess.call(
-            [*apt, "download", "verilator"], cwd=scratch
-        ):
-            return False
-        package = next(Path(scratch).glob("verilator_[5-9].*.deb"), None)
+        apt = ["apt-get", "-qq", f"-oDir::State::Lists={scratch}", f"-oDir::Cache={scratch}"]
+        # Run by root, apt fetches as a user of its own, who can write only here.
+        downloads = Path(scratch, "partial")
+        downloads.mkdir()
+        downloads.parent.chmod(0o755)
+        for step in (["update"], ["download", "verilator"]):
+            if subprocess.call([*apt, *step], cwd=downloads):
+                return False
+        package = next(downloads.glob("verilator_[5-9].*.deb"), None)
         if package is None or subprocess.call(["dpkg-deb", "--extract", package, HOME]):
             return False
     _expose(HOME / "usr")

@@ -44,7 +44,8 @@ def build(profile: Profile = Profile.FAST, *, clock_hz: int = CLOCK_HZ) -> Path:
         harness=HARNESS,
         profile=profile,
         parameters={"ClockHz": clock_hz, "Baud": BAUD, "Simulated": "1'b1"},
-        flags=harness_flags(clock_hz),
+        # A Verilator newer than ours may know new warnings, which must not stop a user.
+        flags=[*harness_flags(clock_hz), "-Wno-fatal"],
     )
 
 
@@ -89,7 +90,7 @@ def become(program: Path, link: Path) -> NoReturn:
     os.set_inheritable(line, True)
     os.set_inheritable(port, True)
     os.chdir(program.parent)
-    os.execv(program, [program, str(line)])
+    os.execl(program, program, str(line))
 
 
 def _open_terminal() -> tuple[int, int]:
