@@ -24,7 +24,7 @@ from lutlock_fpga import design
 SCRIPTS = Path(sysconfig.get_path("scripts"))
 """This Python environment's programs. Searched first, whether it is activated or not."""
 
-_FLAGS = ("--cc", "--exe", "--build", "-j", "0", "--no-MMD", "-O3", "-MAKEFLAGS", "OPT_FAST=-O2")
+_FLAGS = ("--cc", "--exe", "--build", "-j", "0", "--no-MMD", "-O3", "-MAKEFLAGS", "OPT_FAST=-O3")
 
 
 class SimulatorError(Exception):
