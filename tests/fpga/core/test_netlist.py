@@ -1,0 +1,72 @@
+"""The device as Yosys maps it to ECP5 cells, simulated cell by cell behind the driver."""
+
+import json
+import random
+import re
+from collections import defaultdict
+from pathlib import Path
+
+import pytest
+
+from lutlock_driver.device import Device
+from lutlock_fpga import synthesis
+from lutlock_fpga.simulator import launcher, verilator
+
+from .cases import random_case
+from .storage import PARAMETERS, TOP
+
+HARD_BLOCKS = Path(__file__).with_name("hard_blocks.sv")
+
+
+def gather_buses(cell):
+    """Turns pins A0, A1 … into a bus A, and INITVAL_00, INITVAL_01 … into one parameter."""
+    buses = defaultdict(dict)
+    for pin, (bit,) in cell["connections"].items():
+        name, index = re.fullmatch(r"(\D+)(\d*)", pin).groups()
+        buses[name][int(index or 0)] = bit
+    cell["connections"] = {name: [bus[i] for i in range(len(bus))] for name, bus in buses.items()}
+    del cell["port_directions"]
+    parameters = cell["parameters"]
+    if rows := sorted((name for name in parameters if name.startswith("INITVAL_")), reverse=True):
+        parameters["INITVAL"] = "".join(parameters.pop(row) for row in rows)
+    cell["type"] += "_buses"
+
+
+def simulator_of_netlist(work):
+    top = json.loads(synthesis.synthesise(work, TOP, parameters=PARAMETERS).read_text())["modules"]
+    for cell in top[TOP]["cells"].values():
+        if cell["type"] in ("DP16KD", "MULT18X18D"):
+            gather_buses(cell)
+    (work / "cells.json").write_text(json.dumps({"modules": {TOP: top[TOP]}}))
+    script = [
+        "read_json cells.json",
+        "read_verilog -nowb +/lattice/common_sim.vh +/lattice/ccu2c_sim.vh",
+        f"hierarchy -top {TOP}; proc; flatten; opt_expr; opt_clean -purge; splitnets",
+        "rename -hide",
+        "write_verilog -noattr cells.v",
+    ]
+    synthesis.run(work, "yosys", "-p", "; ".join(script))
+    return verilator.build(
+        TOP,
+        harness=launcher.HARNESS,
+        profile=None,
+        sources=[work / "cells.v", HARD_BLOCKS],
+        flags=[
+            *launcher.harness_flags(launcher.CLOCK_HZ),
+            *("-Wno-fatal", "-Wno-lint", "-MAKEFLAGS", "OPT_FAST=-O0"),
+        ],
+    )
+
+
+@pytest.mark.anyio
+async def test_the_netlist_answers_as_the_rtl_does(tmp_path):
+    ecdh = random_case(random.Random(0))
+    cases = [ecdh, ecdh._replace(peer=None)]
+    replies = []
+    for program in (simulator_of_netlist(tmp_path), launcher.build()):
+        with launcher.run(program) as simulator:
+            device = await Device.open(simulator.url, deadline=300)
+            replies.append([await device.call(*case.command) for case in cases])
+            await device.close()
+    for case, netlist, rtl in zip(cases, *replies, strict=True):
+        assert (netlist.payload, netlist.cycles) == (case.answer, rtl.cycles)
