@@ -1,9 +1,10 @@
 # Each target installs what it needs into .venv. Bring Python 3.11 or later, make and a C++ compiler.
 
 PYTHON ?= python3
+PROFILE ?= fast
 BIN := .venv/bin
 
-.PHONY: help run test lint lock setup
+.PHONY: help run test lint bitstream core lock setup
 
 help: ## List the targets
 	@sed -n 's/^\([a-z]*\):.*## /\1\t/p' Makefile | expand -t 12
@@ -21,6 +22,12 @@ lint: setup ## Check style, types, the direction of imports and the RTL
 	$(BIN)/lint-imports
 	$(BIN)/python -m lutlock_fpga.simulator.lint --top-module ulx3s fpga/boards/ulx3s/*.sv
 
+bitstream: setup ## Route the ULX3S bitstreams into build/PROFILE, and record their figures
+	$(BIN)/python -m lutlock_fpga bitstream $(PROFILE) build/$(PROFILE)
+
+core: .venv/installed ## Write the core alone into build/core, for use in another design
+	$(BIN)/python -m lutlock_fpga core $(PROFILE) build/core
+
 lock: setup ## Bring requirements.lock into line with pyproject.toml
 	$(BIN)/uv pip compile pyproject.toml --all-extras --group dev --universal --python-version 3.11 \
 		--generate-hashes --custom-compile-command "make lock" --quiet -o requirements.lock
@@ -37,3 +44,7 @@ setup: .venv/installed ## Only install
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Lutlock needs Python 3.11 or later: make PYTHON=...")'
 	$(PYTHON) -m venv .venv
+
+.PHONY: faults
+faults: setup ## Flip bits in the simulated device: SCALE times as many as the tests do, from SEED
+	$(BIN)/python -m tests.fpga.core.campaign $(or $(SCALE),10) $(or $(SEED),0)

@@ -15,15 +15,18 @@ RTL = _PACKAGE / "rtl" if (_PACKAGE / "rtl").is_dir() else _PACKAGE.parent / "rt
 
 def emit(directory: Path, profile: Profile = Profile.FAST) -> list[Path]:
     """Writes what is generated into `directory`, and returns every source in compile order."""
+    packages = emit_core(directory, profile), directory / "link_pkg.sv"
+    packages[1].write_text(link_package.render())
+    return [*packages, *sorted(RTL.rglob("*.sv"))]
+
+
+def emit_core(directory: Path, profile: Profile) -> Path:
+    """Writes the core's share of what is generated, and returns its package."""
     directory.mkdir(parents=True, exist_ok=True)
     write_memories(directory, profiles.image(profile))
-    packages = {
-        directory / "core_pkg.sv": core_package.render(),
-        directory / "link_pkg.sv": link_package.render(),
-    }
-    for path, text in packages.items():
-        path.write_text(text)
-    return [*packages, *sorted(RTL.rglob("*.sv"))]
+    package = directory / "core_pkg.sv"
+    package.write_text(core_package.render())
+    return package
 
 
 def write_memories(directory: Path, image: Image) -> None:

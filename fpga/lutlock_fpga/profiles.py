@@ -12,7 +12,7 @@ UNITS = {
     Profile.FAST: Units(
         modulus=SECP256K1.p,
         add=4,
-        product=9,
+        product=10,
         product_interval=3,
         digit=4,
         integer_overhead=3,

@@ -54,8 +54,12 @@ def synthesise(
     return directory / NETLIST
 
 
-def route(directory: Path, pins: Path, bitstream: Path, *, seed: int) -> Routed:
-    """Places and routes the netlist on an LFE5U-85F-6BG381. Packs it only if it meets timing."""
+def route(netlist: Path, pins: Path, bitstream: Path, *, seed: int) -> Routed:
+    """Places and routes for an LFE5U-85F-6BG381. There is a bitstream only if timing is met."""
+    bitstream.unlink(missing_ok=True)
+    directory = bitstream.with_suffix("")
+    directory.mkdir(exist_ok=True)
+    shutil.copy(netlist, directory)
     shutil.copy(pins, directory)
     run(
         directory,

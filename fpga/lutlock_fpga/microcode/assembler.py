@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from itertools import accumulate
 
 from lutlock_fpga.microcode.graph import CompileError, Operation
-from lutlock_fpga.microcode.isa import ROM_DEPTH, WRITES_REGISTER, ZERO, Instruction
+from lutlock_fpga.microcode.isa import ROM_DEPTH, WRITES_REGISTER, ZERO, Instruction, Op
 from lutlock_fpga.microcode.program import Program
 from lutlock_fpga.microcode.scheduler import Schedule, schedule
 from lutlock_fpga.microcode.units import Units
@@ -52,6 +52,8 @@ def _allocate(timing: Schedule, registers: list[int]) -> dict[Operation, Instruc
         for source in {operation.a, operation.b}:
             if source and source.instruction.dst == ZERO and last_reader[source] is operation:
                 heapq.heappush(free, done[source].dst)
+        if instruction.op == Op.MULTIPLY and not operation.takers:
+            raise CompileError("a product is never used")
         if instruction.op in WRITES_REGISTER and instruction.dst == ZERO:
             if operation not in last_reader:
                 raise CompileError(f"the result of {instruction.op.name} is never used")

@@ -28,6 +28,29 @@ class Operation:
     """Operations that must issue first, each by at least so many cycles."""
     takers: list[Operation] = field(default_factory=list)
     """For a multiplication: the additions that take its product as it passes."""
+    product: Operation | None = None
+    """For such an addition: its multiplication."""
+
+    @property
+    def leader(self) -> Operation:
+        """A multiplication and its takers are scheduled together, as a group that it names."""
+        return self.product or self
+
+    def needs(self) -> list[Operation]:
+        """The other groups that must be placed before the one that this operation leads."""
+        earlier = (op.leader for member in (self, *self.takers) for op, _ in member.after)
+        return [leader for leader in dict.fromkeys(earlier) if leader is not self]
+
+    def waits_for(self, other: Operation) -> bool:
+        """Whether this operation has to issue after `other`, or along with it."""
+        if self is other.product:
+            return False
+        seen: set[Operation] = set()
+        frontier = {self.leader}
+        while frontier:
+            seen |= frontier
+            frontier = {need for group in frontier for need in group.needs()} - seen
+        return other.leader in seen
 
 
 @dataclass(eq=False)

@@ -159,7 +159,8 @@ class _Core:
                 entry = self._read(i.a ^ row ^ abs(digit) // 2)
                 return -entry if digit < 0 and i.number & Lookup.SIGNED else entry
             case Op.ADD_PRODUCT:
-                a = next(p.value for p in reversed(self._products) if p.ready <= self._cycle)
+                emerged = (p for p in reversed(self._products) if p.ready <= self._cycle)
+                a = self._use(next(emerged, self._products[0]))
             case _:
                 a = self._read(i.a)
         a = (-a if i.mode & AddMode.INVERT_A else a) << (i.mode & isa.MAX_SHIFT)

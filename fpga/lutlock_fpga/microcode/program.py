@@ -12,10 +12,19 @@ It upholds the constant-time rule, by refusing what breaks it:
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from operator import index
 
 from lutlock_driver.commands import Status
 from lutlock_fpga.microcode.graph import Block, CompileError, Latch, LeakError, Operation
-from lutlock_fpga.microcode.isa import COUNTER_BITS, TABLE_SIZE, WORKING, ZERO, Condition, Lookup, Op
+from lutlock_fpga.microcode.isa import (
+    COUNTER_BITS,
+    TABLE_SIZE,
+    WORKING,
+    ZERO,
+    Condition,
+    Lookup,
+    Op,
+)
 from lutlock_fpga.microcode.storage import Storage, Table, Variable
 from lutlock_fpga.microcode.units import WORD_BITS, Units
 from lutlock_fpga.microcode.values import Emitter, Source, Value
@@ -130,7 +139,7 @@ class Program:
     def lookup(self, table: Table, *, signed: bool = False) -> Value:
         if self._digit.writer is None:
             raise CompileError("a lookup needs a digit from its own block")
-        if any(table.entry(index) in self._assigned for index in range(TABLE_SIZE)):
+        if any(table.entry(i) in self._assigned for i in range(TABLE_SIZE)):
             raise CompileError("a table cannot be looked up in the block that fills it")
         flags = Lookup.SIGNED * signed | Lookup.BY_ROW * table.by_row
         lookup = self._emitter.emit(Op.LOOKUP, table.address, number=flags)
@@ -166,7 +175,7 @@ class Program:
         self._status.write(require)
 
     def count(self, value: int) -> None:
-        if self._in_loop or value not in range(1 << COUNTER_BITS):
+        if self._in_loop or index(value) not in range(1 << COUNTER_BITS):
             raise CompileError(f"the loop counter is in use, or cannot hold {value}")
         self._counter.write(self._emitter.emit(Op.COUNT, number=value))
 
@@ -175,7 +184,7 @@ class Program:
 
         The pipelines drain at the end of every block, and unrolling makes that rarer.
         """
-        if times % unroll:
+        if index(times) % unroll:
             raise CompileError(f"{times} rounds cannot be unrolled {unroll} at a time")
         self.count(times - 1)
         top = Block(repeats=times // unroll)
@@ -189,7 +198,7 @@ class Program:
         self.jump(top, Test(Condition.COUNTING))
 
     def label(self, block: Block) -> None:
-        self._end()
+        self._emitter.close({v.address: value.source for v, value in self._assigned.items()})
         self._begin(block)
 
     def jump(self, target: Block, test: Test = ALWAYS) -> None:
@@ -246,23 +255,8 @@ class Program:
         self._integer, self._digit, self._matrix, self._status = Latch(), Latch(), Latch(), Latch()
         self._counter = Latch(hold=self.units.digit)
 
-    def _end(self) -> None:
-        """Points each variable's last value at its register, once its old value has been read."""
-        writers = []
-        for variable, value in self._assigned.items():
-            writer = self._emitter.result(value.source)
-            writer.instruction = replace(writer.instruction, dst=variable.address)
-            writers.append(writer)
-        for writer in writers:
-            writer.after += [
-                (reader, 2 - writer.latency)
-                for reader in self._emitter.block.operations
-                if reader is not writer and reader.instruction.reads(writer.instruction.dst)
-            ]
-        self._emitter.open = False
-
 
 def _words(bits: int) -> int:
-    if bits % WORD_BITS:
+    if index(bits) % WORD_BITS:
         raise CompileError(f"{bits} bits are not a whole number of words")
     return bits // WORD_BITS

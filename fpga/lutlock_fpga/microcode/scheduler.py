@@ -1,22 +1,21 @@
 """Gives each operation of a block its cycle.
 
 List scheduling with insertion: in order of priority, each operation takes the earliest free cycle
-that its dependencies allow. Priorities start as critical-path lengths; a loop's are then improved
-by a seeded local search, since there every cycle counts many times.
+that its dependencies allow. Priorities start as critical-path lengths. A seeded local search then
+improves them, for longer in blocks where more is at stake.
 """
 
 import heapq
 import random
 from dataclasses import dataclass
-from graphlib import CycleError, TopologicalSorter
+from graphlib import TopologicalSorter
 
-from lutlock_fpga.microcode.graph import Block, CompileError, Operation
+from lutlock_fpga.microcode.graph import Block, Operation
 from lutlock_fpga.microcode.isa import DELAY_SLOTS
 from lutlock_fpga.microcode.units import Units
 
-_TRIALS_PER_REPEAT = 30
-_NUDGES_PER_TRIAL = 4
-_NUDGE_CYCLES = 8.0
+_NUDGES_PER_TRIAL = 6
+_NUDGE_CYCLES = 20.0
 
 
 @dataclass(frozen=True)
@@ -31,7 +30,7 @@ def schedule(block: Block, units: Units) -> Schedule:
     best = problem.place(priorities)
     groups = list(priorities)
     rng = random.Random(0)
-    for _ in range(_TRIALS_PER_REPEAT * (block.repeats - 1) if groups else 0):
+    for _ in range(block.repeats * sum(bool(group.takers) for group in groups)):
         nudged = dict(priorities)
         for _ in range(_NUDGES_PER_TRIAL):
             nudged[groups[int(rng.random() * len(groups))]] += _NUDGE_CYCLES * (
@@ -44,28 +43,17 @@ def schedule(block: Block, units: Units) -> Schedule:
 
 
 class _Problem:
-    """A multiplication and its takers are placed together, as a group named by the former."""
-
     def __init__(self, block: Block, units: Units) -> None:
         self._block, self._units = block, units
-        self._leader = {operation: operation for operation in block.operations}
-        self._leader |= {taker: op for op in block.operations for taker in op.takers}
-        self._needs: dict[Operation, list[Operation]] = {}
-        self._feeds: dict[Operation, list[Operation]] = {}
-        for group in dict.fromkeys(self._leader.values()):
-            needs = (self._leader[op] for m in (group, *group.takers) for op, _ in m.after)
-            self._needs[group] = [need for need in dict.fromkeys(needs) if need is not group]
-            self._feeds[group] = []
+        self._needs = {op: op.needs() for op in block.operations if op.leader is op}
+        self._feeds: dict[Operation, list[Operation]] = {group: [] for group in self._needs}
         for group, needed in self._needs.items():
             for need in needed:
                 self._feeds[need].append(group)
 
     def critical_paths(self) -> dict[Operation, float]:
         """For each group, the cycles from its issue to the end of the block, given free units."""
-        try:
-            order = list(TopologicalSorter(self._needs).static_order())
-        except CycleError:
-            raise CompileError("variables overwrite each other's inputs: copy one first") from None
+        order = list(TopologicalSorter(self._needs).static_order())
         path = {operation: float(operation.latency) for operation in self._block.operations}
         for group in reversed(order):
             for taker in group.takers:

@@ -5,7 +5,7 @@ Every value knows whether it depends on a secret. Python's own `if` and `[]` ref
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import NoReturn
 
@@ -23,7 +23,7 @@ class Emitter:
     def __init__(self, block: Block, units: Units, constant: Callable[[int], int]) -> None:
         self.block = block
         self.units = units
-        self.open = True
+        self._open = True
         self._constant = constant
 
     def constant(self, integer: int) -> Value:
@@ -32,7 +32,7 @@ class Emitter:
     def emit(
         self, op: Op, a: Source = ZERO, b: Source = ZERO, *, mode: int = 0, number: int = 0
     ) -> Operation:
-        if not self.open:
+        if not self._open:
             raise CompileError("a value cannot outlive its block: keep it in a Variable")
         instruction = Instruction(op, mode=mode, number=number)
         operation = Operation(instruction, self.units.latency(instruction))
@@ -72,6 +72,7 @@ class Emitter:
 
     def _take(self, product: Operation, addend: Source, mode: int) -> Operation:
         taker = self.emit(Op.ADD_PRODUCT, b=addend, mode=mode)
+        taker.product = product
         product.takers.append(taker)
         return taker
 
@@ -81,12 +82,25 @@ class Emitter:
             return source
         return next(filter(_is_copy, source.takers), None) or self._take(source, ZERO, 0)
 
-    def result(self, source: Source) -> Operation:
-        """An operation whose destination is still free, and which yields `source`."""
-        source = self._landed(source)
-        if isinstance(source, int) or source.instruction.dst != ZERO:
-            return self.emit(Op.ADD, source)
-        return source
+    def close(self, assigned: Mapping[int, Source]) -> None:
+        """Ends the block, with each source in its register once the old value there has been read.
+
+        The operation that makes a value writes the register itself, unless it must come too early.
+        """
+        landed = {register: self._landed(source) for register, source in assigned.items()}
+        writers = {
+            register: source if isinstance(source, Operation) else self.emit(Op.ADD, source)
+            for register, source in landed.items()
+        }
+        for register, writer in writers.items():
+            readers = [op for op in self.block.operations if op.instruction.reads(register)]
+            too_early = any(op is not writer and op.waits_for(writer) for op in readers)
+            if too_early or writer.instruction.dst != ZERO:
+                writer = self.emit(Op.ADD, writer)
+            writer.instruction = replace(writer.instruction, dst=register)
+            # The write falls in the last cycle of the latency, and a read must come before it.
+            writer.after += [(op, 2 - writer.latency) for op in readers if op is not writer]
+        self._open = False
 
 
 def _is_copy(taker: Operation) -> bool:
@@ -138,6 +152,9 @@ class Value:
     __radd__ = __add__
 
     def __bool__(self) -> NoReturn:
+        raise self._misuse("a branch")
+
+    def __eq__(self, other: object) -> NoReturn:
         raise self._misuse("a branch")
 
     def __index__(self) -> NoReturn:

@@ -23,22 +23,29 @@ module divsteps_inverter
   localparam int Spare = $bits(gcd_limb_t) + 1 - Radix;
 
   logic [$clog2(DivstepsPerRound)-1:0] remaining_q;
-  logic stepping_q, odd, odd_next, swap_q;
+  logic stepping_q, odd, odd_next, odd_d, swap, swap_d;
   delta_t delta_q;  // less 1/2
+
+  // The decision steers every bit of f and g. So it is made a step ahead, and each limb has a copy.
+  always_comb begin
+    odd_d  = odd;
+    swap_d = swap;
+    if (load_i) begin
+      odd_d  = g_i[0][0];
+      swap_d = g_i[0][0];
+    end else if (stepping_q) begin
+      odd_d  = odd_next;
+      swap_d = odd_next && (swap ? delta_q == '0 : !delta_q[$high(delta_q)] || delta_q == -1);
+    end
+  end
 
   always_ff @(posedge clk_i) begin
     if (round_i) remaining_q <= $bits(remaining_q)'(DivstepsPerRound - 1);
     else if (stepping_q) remaining_q <= remaining_q - 1'b1;
     stepping_q <= round_i || (stepping_q && remaining_q != '0);
 
-    // Whether to swap steers every bit of f and g, so it is decided a step ahead.
-    if (load_i) begin
-      delta_q <= '0;
-      swap_q  <= g_i[0][0];
-    end else if (stepping_q) begin
-      delta_q <= swap_q ? -delta_q : delta_q + delta_t'(1);
-      swap_q  <= odd_next && (swap_q ? delta_q == '0 : delta_q >= -1);
-    end
+    if (load_i) delta_q <= '0;
+    else if (stepping_q) delta_q <= swap ? -delta_q : delta_q + delta_t'(1);
   end
 
   // Only the lowest bit of g decides anything, and no carry can reach it. So carries are never
@@ -50,6 +57,13 @@ module divsteps_inverter
     gcd_limb_t f_q, g_q, f_new, g_new, addend;
     logic [Spare-1:0] g_top, addend_top;
     logic [$bits(gcd_limb_t)+1:0] left, right;
+    logic odd_q, swap_q;
+
+    (* keep *)
+    always_ff @(posedge clk_i) begin
+      odd_q  <= odd_d;
+      swap_q <= swap_d;
+    end
 
     always_comb begin
       f_new = '0;
@@ -62,7 +76,7 @@ module divsteps_inverter
 
     // g + addend + swap + (falling << Radix) on one carry chain: half adders on the spare bits
     // make room for the falling bit, and an extra low bit takes the carry in.
-    assign addend = swap_q ? ~f_q : odd ? f_q : '0;
+    assign addend = swap_q ? ~f_q : odd_q ? f_q : '0;
     assign g_top = Spare'(g_q >>> Radix);
     assign addend_top = Spare'(addend >>> Radix);
     assign left = {g_top ^ addend_top, g_q[Radix-1:0], swap_q};
@@ -79,10 +93,11 @@ module divsteps_inverter
     end
 
     if (i == 0) begin : g_decide
-      assign odd = g_q[0];
-      assign odd_next = g_q[1] ^ (odd && f_q[1] == swap_q);  // bit 1 of g +- f, as f is odd
+      assign odd = odd_q;
+      assign swap = swap_q;
+      assign odd_next = g_q[1] ^ (odd_q && f_q[1] == swap_q);  // bit 1 of g +- f, as f is odd
     end else begin : g_pass_down
-      assign falling[i] = g_q[0] ^ (odd && f_q[0]);
+      assign falling[i] = g_q[0] ^ (odd_q && f_q[0]);
     end
   end
 
@@ -94,7 +109,7 @@ module divsteps_inverter
     restart_q <= round_i;
     follow_q  <= stepping_q;
     was_odd_q <= odd;
-    swapped_q <= swap_q;
+    swapped_q <= swap;
     entry_o   <= read_i ? matrix[entry_i] : '0;
   end
 

@@ -1,4 +1,4 @@
-// a * b mod p, for secp256k1. Takes a new pair every third cycle at most; the product appears nine
+// a * b mod p, for secp256k1. Takes a new pair every third cycle at most; the product appears ten
 // cycles after start_i and stays until the next replaces it. Between products the pipeline drains
 // to zero.
 //
@@ -17,7 +17,7 @@ module field_multiplier
 );
 
   localparam int Half = Limbs / 2;
-  localparam int Latency = 9;
+  localparam int Latency = 10;
 
   // age_q[n] is set n cycles after start_i.
   logic [Latency-1:1] age_q;
@@ -60,7 +60,7 @@ module field_multiplier
       .columns_o(columns)
   );
 
-  // `columns` is L at age 4, H at age 5 and M at age 6, when `wide` is the whole product.
+  // `columns` is L at age 5, H at age 6 and M at age 7, when `wide` is the whole product.
   for (genvar i = 0; i < Half; i++) begin : g_recombine
     column_t bottom_q, low_q, high_q;
     wide_t shared, second_q, third_q;

@@ -1,5 +1,5 @@
 // The product of two half-width values: 8 x 8 limbs on 64 DSP blocks, a new pair every cycle.
-// The result follows three cycles later. Its limbs are wide and signed; no carry ripples.
+// The result follows four cycles later. Its limbs are wide and signed; no carry ripples.
 module limb_convolver
   import core_pkg::*;
 (
@@ -24,8 +24,17 @@ module limb_convolver
       for (genvar row = 0; row < Rows; row++) begin : g_row
         localparam int I = band * Rows + row;
         if (k >= I && k - I < Half) begin : g_product
+          factor_t x_q, y_q;
           partial_t partial_q;
-          always_ff @(posedge clk_i) partial_q <= partial_t'(x_i[I]) * partial_t'(y_i[k-I]);
+
+          // The blocks lie all across the chip, so each keeps its own copy of its operands.
+          (* keep *)
+          always_ff @(posedge clk_i) begin
+            x_q <= x_i[I];
+            y_q <= y_i[k-I];
+          end
+
+          always_ff @(posedge clk_i) partial_q <= partial_t'(longint'(x_q) * longint'(y_q));
           assign terms[row] = quad_t'(partial_q);
         end else begin : g_none
           assign terms[row] = '0;
