@@ -1,0 +1,49 @@
+"""A worker's copies of tokens and keys.
+
+Every copy is at least as new as `epoch`. A request carries the epoch under which it began, and
+its commit checks it again if the store's has moved on. A stale copy can thus start work, but can
+never release a result. Misses are not kept, and neither are unwrapped keys.
+"""
+
+from collections import OrderedDict
+from typing import TypeVar
+
+from lutlock_service.access.tokens import Token
+from lutlock_service.keys.key import Key
+from lutlock_service.store.reader import Reader
+
+CAPACITY = 20_000
+"""Rows of each kind. The oldest goes first."""
+
+R = TypeVar("R", Key, Token)
+
+
+class RowCache:
+    def __init__(self, reader: Reader) -> None:
+        self._reader = reader
+        self.epoch = 0
+        self.tokens: OrderedDict[str, Token] = OrderedDict()
+        self.keys: OrderedDict[str, Key] = OrderedDict()
+
+    def advance(self, epoch: int) -> None:
+        """Takes the epoch of a commit. The database's own word for it is not believed."""
+        if epoch > self.epoch:
+            # New mappings, so that a load still under way puts its row into a discarded one.
+            self.epoch, self.tokens, self.keys = epoch, OrderedDict(), OrderedDict()
+
+    async def load_token(self, digest: str) -> Token | None:
+        copies = self.tokens
+        return _keep(copies, digest, await self._reader.token(digest))
+
+    async def load_key(self, reference: str) -> Key | None:
+        copies = self.keys
+        return _keep(copies, reference, await self._reader.key(reference))
+
+
+def _keep(copies: OrderedDict[str, R], name: str, row: R | None) -> R | None:
+    copies.pop(name, None)
+    if row is not None:
+        copies[name] = row
+        if len(copies) > CAPACITY:
+            copies.popitem(last=False)
+    return row

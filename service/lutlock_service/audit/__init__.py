@@ -1,0 +1,1 @@
+"""The chained, signed log that every result waits for."""

@@ -1,0 +1,1 @@
+"""Where the arithmetic runs: a device, or software."""

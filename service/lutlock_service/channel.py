@@ -1,0 +1,106 @@
+"""Carries `Custody` from a worker to its parent.
+
+The socket is one end of a pair that the worker inherits. It has no name, so no third process can
+connect to it. Both ends run the same code as the same user, which is why pickle is safe here.
+"""
+
+import asyncio
+import itertools
+import logging
+import pickle
+import socket
+import struct
+from collections.abc import AsyncIterator, Awaitable, Sequence
+from contextlib import suppress
+from typing import Any, TypeVar, cast
+
+from lutlock_service.audit.entry import Entry, Receipt
+from lutlock_service.audit.group_commit import GroupCommit
+from lutlock_service.backends.jobs import BackendName, Job
+from lutlock_service.custody import Admission, Custody, Status
+from lutlock_service.errors import Code, Refusal
+
+T = TypeVar("T")
+
+_LENGTH = struct.Struct(">I")
+
+logger = logging.getLogger(__name__)
+
+
+async def serve(custody: Custody, connection: socket.socket) -> None:
+    """The parent's end. Returns when the worker has gone and its calls have finished."""
+    reader, writer = await asyncio.open_unix_connection(sock=connection)
+
+    async def answer(number: int, method: str, arguments: tuple[Any, ...]) -> None:
+        try:
+            result = await getattr(custody, method)(*arguments)
+        except Refusal as refusal:
+            result = refusal
+        except Exception as error:
+            logger.error("%s failed with %s", method, type(error).__name__)
+            result = Refusal(Code.INTERNAL_ERROR, "The server failed. Its log has more.")
+        _send(writer, (number, result))
+
+    try:
+        async with asyncio.TaskGroup() as calls:
+            async for call in _messages(reader):
+                calls.create_task(answer(*call))
+    finally:
+        writer.close()
+
+
+class RemoteCustody:
+    """The worker's end."""
+
+    def __init__(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        self._writer = writer
+        self._numbers = itertools.count()
+        self._calls: dict[int, asyncio.Future[Any]] = {}
+        # Grouping on this side too makes it one message a group, not one a request.
+        self._group = GroupCommit(lambda entries: self._call("commit", entries))
+        self.connected = asyncio.create_task(self._receive(reader))
+        """Ends when the parent has gone."""
+
+    @classmethod
+    async def over(cls, connection: socket.socket) -> "RemoteCustody":
+        return cls(*await asyncio.open_unix_connection(sock=connection))
+
+    async def admit(self) -> Admission:
+        return cast(Admission, await self._call("admit"))
+
+    def commit(self, entries: Sequence[Entry]) -> Awaitable[list[Receipt]]:
+        return self._group.submit(entries)
+
+    async def compute(self, job: Job[T]) -> tuple[T, BackendName]:
+        return cast(tuple[T, BackendName], await self._call("compute", job))
+
+    async def status(self) -> Status:
+        return cast(Status, await self._call("status"))
+
+    async def _call(self, method: str, *arguments: object) -> Any:
+        number = next(self._numbers)
+        future = self._calls[number] = asyncio.get_running_loop().create_future()
+        _send(self._writer, (number, method, arguments))
+        result = await future
+        if isinstance(result, Refusal):
+            raise result
+        return result
+
+    async def _receive(self, reader: asyncio.StreamReader) -> None:
+        async for number, result in _messages(reader):
+            future = self._calls.pop(number)
+            if not future.cancelled():
+                future.set_result(result)
+
+
+def _send(writer: asyncio.StreamWriter, message: object) -> None:
+    if not writer.is_closing():
+        data = pickle.dumps(message)
+        writer.write(_LENGTH.pack(len(data)) + data)
+
+
+async def _messages(reader: asyncio.StreamReader) -> AsyncIterator[Any]:
+    with suppress(asyncio.IncompleteReadError, ConnectionError):
+        while True:
+            [length] = _LENGTH.unpack(await reader.readexactly(_LENGTH.size))
+            yield pickle.loads(await reader.readexactly(length))

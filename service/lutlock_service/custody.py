@@ -1,0 +1,60 @@
+"""What a worker needs from the one process that owns the seal, the log and the devices."""
+
+from collections.abc import Awaitable, Sequence
+from dataclasses import dataclass
+from enum import StrEnum, auto
+from pathlib import Path
+from typing import Protocol, TypeVar
+
+from lutlock_service.audit.chain import Head
+from lutlock_service.audit.entry import Entry, Receipt
+from lutlock_service.backends.jobs import BackendName, Job
+from lutlock_service.seal import StoreKeys
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Admission:
+    """What a worker starts with. It travels over the socket, never in arguments or variables."""
+
+    database: Path
+    keys: StoreKeys
+    has_devices: bool
+
+
+class DeviceState(StrEnum):
+    IN_SERVICE = auto()
+    OUT_OF_SERVICE = auto()
+    NOT_ALLOWED = auto()
+    """Working, but simulated, and the operator has not allowed that."""
+
+
+@dataclass(frozen=True)
+class DeviceStatus:
+    url: str
+    state: DeviceState
+    reason: str | None
+    backend: BackendName | None
+    profile: str | None
+    curves: list[str]
+    queued: int
+
+
+@dataclass(frozen=True)
+class Status:
+    devices: list[DeviceStatus]
+    head: Head
+    audit_writable: bool
+
+
+class Custody(Protocol):
+    async def admit(self) -> Admission: ...
+
+    def commit(self, entries: Sequence[Entry]) -> Awaitable[list[Receipt]]:
+        """Resolves once the entries are on disk. Otherwise raises a `Refusal`."""
+
+    async def compute(self, job: Job[T]) -> tuple[T, BackendName]:
+        """Runs the job on a device. Raises a `Refusal` if none can."""
+
+    async def status(self) -> Status: ...

@@ -1,0 +1,1 @@
+"""Keys: how they are stored, named and read from what people send."""

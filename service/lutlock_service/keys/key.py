@@ -1,0 +1,58 @@
+"""A stored key."""
+
+from enum import StrEnum, auto
+from typing import NamedTuple
+
+from lutlock_service.seal import Wrapper
+
+
+class Usage(StrEnum):
+    ECDH = auto()
+    SIGN = auto()
+    DECRYPT = auto()
+
+
+class Protection(StrEnum):
+    HOST = auto()
+    DEVICE = auto()
+
+
+class Origin(StrEnum):
+    GENERATED = auto()
+    """Drawn from the host's random number generator."""
+    IMPORTED = auto()
+
+
+class KeyState(StrEnum):
+    ACTIVE = auto()
+    DISABLED = auto()
+
+
+class Key(NamedTuple):
+    """A row of `keys`, exactly as it is stored and authenticated. Binary values are hex."""
+
+    id: str
+    name: str | None
+    curve: str
+    usage: str
+    """`Usage` values, separated by blanks."""
+    protection: str
+    exportable: bool
+    origin: str
+    state: str
+    created_at: str
+    public_key: str
+    wrapped_scalar: str = ""
+    seq: int = 0
+    """The audit record of its last change; 0 until it has been committed."""
+    version: int = 1
+
+    def holding(self, scalar: bytes, wrapper: Wrapper) -> "Key":
+        return self._replace(wrapped_scalar=wrapper.wrap(scalar, self._context()).hex())
+
+    def reveal_scalar(self, wrapper: Wrapper) -> bytes:
+        """The only way from a stored key to its secret."""
+        return wrapper.unwrap(bytes.fromhex(self.wrapped_scalar), self._context())
+
+    def _context(self) -> bytes:
+        return f"lutlock key {self.id} {self.curve} {self.public_key}".encode()

@@ -1,0 +1,57 @@
+"""Authorise, load, compute, audit, release.
+
+Every use of a key passes through here, whichever front it came from. An operation can reach a key
+or a backend only through its `Attempt`, which checks and notes what it does. Its result stays here
+until the record of it is durable.
+"""
+
+import asyncio
+from collections.abc import Iterator, Sequence
+from typing import Any, TypeVar
+
+from lutlock_service.custody import Custody
+from lutlock_service.errors import Refusal
+from lutlock_service.operations.attempt import Attempt, Caller, Means, Operation, Released
+
+BATCH_LANES = 8
+"""Operations of a batch under way at once: they keep a device busy, but never fill its queue."""
+
+BATCH_STRIDE = 32
+"""Operations of a batch between two turns for other requests."""
+
+T = TypeVar("T")
+
+
+class Pipeline:
+    def __init__(self, means: Means, custody: Custody) -> None:
+        self._means = means
+        self._custody = custody
+
+    async def run(self, caller: Caller, operation: Operation[T]) -> Released[T]:
+        attempt = Attempt(self._means, caller, operation)
+        await attempt.run()
+        [outcome] = await self._commit([attempt])
+        if isinstance(outcome, Refusal):
+            raise outcome
+        return outcome
+
+    async def run_batch(
+        self, caller: Caller, operations: Sequence[Operation[Any]]
+    ) -> list[Released[Any] | Refusal]:
+        """Independent operations, which share one commit. Each fails or succeeds by itself."""
+        attempts = [Attempt(self._means, caller, operation) for operation in operations]
+        queue = enumerate(attempts, 1)
+        await asyncio.gather(*(_lane(queue) for _ in range(BATCH_LANES)))
+        return await self._commit(attempts)
+
+    async def _commit(self, attempts: Sequence[Attempt]) -> list[Released[Any] | Refusal]:
+        receipts = await self._custody.commit([attempt.entry() for attempt in attempts])
+        self._means.cache.advance(receipts[-1].epoch)
+        return [a.release(receipt) for a, receipt in zip(attempts, receipts, strict=True)]
+
+
+async def _lane(queue: Iterator[tuple[int, Attempt]]) -> None:
+    for count, attempt in queue:
+        await attempt.run()
+        if count % BATCH_STRIDE == 0:
+            await asyncio.sleep(0)

@@ -1,0 +1,65 @@
+"""A worker's read-only view of the store. Queries run on threads, so a slow disk stalls no one."""
+
+import asyncio
+import logging
+from collections.abc import Callable
+from pathlib import Path
+from typing import TypeVar
+
+from sqlalchemy import Connection, select
+from sqlalchemy.exc import SQLAlchemyError
+
+from lutlock_service.access.tokens import Token
+from lutlock_service.audit.chain import Record
+from lutlock_service.errors import Code, Refusal
+from lutlock_service.keys import names
+from lutlock_service.keys.key import Key
+from lutlock_service.store import database, schema
+from lutlock_service.store.rows import Rows
+
+T = TypeVar("T")
+
+logger = logging.getLogger(__name__)
+
+
+class Reader:
+    def __init__(self, path: Path, rows: Rows) -> None:
+        self._engine = database.open_engine(path, writable=False)
+        self._rows = rows
+
+    async def token(self, digest: str) -> Token | None:
+        """A forged row is no token, and its forger is told no more than any stranger."""
+        try:
+            return await self._read(lambda store: self._rows.find(store, Token, "digest", digest))
+        except Refusal as refusal:
+            if refusal.code is not Code.STORE_TAMPERED:
+                raise
+            logger.error("%s", refusal.detail)
+            return None
+
+    async def key(self, reference: str) -> Key | None:
+        column = "id" if names.is_id(reference) else "name"
+        return await self._read(lambda store: self._rows.find(store, Key, column, reference))
+
+    async def keys(self, after: str, limit: int) -> list[Key]:
+        return await self._read(lambda store: self._rows.keys_after(store, after, limit))
+
+    async def records(self, after: int, limit: int) -> list[tuple[Record, bytes]]:
+        """Audit records, each with its hash."""
+        page = select(schema.audit).where(schema.audit.c.seq > after).order_by("seq").limit(limit)
+        stored = await self._read(lambda store: store.execute(page).all())
+        return [(Record(*fields), digest) for *fields, digest, _tag in stored]
+
+    def close(self) -> None:
+        self._engine.dispose()
+
+    async def _read(self, query: Callable[[Connection], T]) -> T:
+        def run() -> T:
+            with self._engine.connect() as connection:
+                return query(connection)
+
+        try:
+            return await asyncio.to_thread(run)
+        except SQLAlchemyError as error:
+            logger.error("Cannot read the store: %s", error.__cause__ or error)
+            raise Refusal(Code.STORE_UNAVAILABLE, "The store cannot be read. Try again.") from None

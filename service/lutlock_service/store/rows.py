@@ -1,0 +1,90 @@
+"""Keys and tokens, authenticated on their way into and out of the database.
+
+A row's MAC covers its table and every column, so whoever can write to the database can destroy a
+row but cannot make or alter one. They can put back an older one, which `audit verify` finds.
+"""
+
+import hmac
+import json
+from collections.abc import Collection, Sequence
+from typing import Any, TypeVar
+
+from sqlalchemy import Connection, Table, bindparam, insert, select, update
+
+from lutlock_service.access.tokens import Token
+from lutlock_service.errors import Code, Refusal
+from lutlock_service.keys.key import Key
+from lutlock_service.store import schema
+
+Row = Key | Token
+R = TypeVar("R", Key, Token)
+
+TABLES: dict[type[Row], Table] = {Key: schema.keys, Token: schema.tokens}
+
+_LOOKUPS = {
+    (kind, column.name): select(table).where(column == bindparam("value"))
+    for kind, table in TABLES.items()
+    for column in table.columns
+    if column.primary_key or column.unique
+}
+_TAKEN_NAMES = select(schema.keys.c.name).where(schema.keys.c.name.in_(bindparam("names")))
+_canonical = json.JSONEncoder(separators=(",", ":")).encode
+
+
+class Rows:
+    def __init__(self, mac_key: bytes) -> None:
+        self._mac_key = mac_key
+
+    def find(self, connection: Connection, kind: type[R], column: str, value: str) -> R | None:
+        stored = connection.execute(_LOOKUPS[kind, column], {"value": value}).first()
+        if stored is None:
+            return None
+        row = self.authenticate(kind, stored)
+        # A doctored index or view could answer with a genuine row, but the wrong one.
+        if getattr(row, column) != value:
+            raise _tampered(kind)
+        return row
+
+    def keys_after(self, connection: Connection, after: str, limit: int) -> list[Key]:
+        page = select(schema.keys).where(schema.keys.c.id > after).order_by("id").limit(limit)
+        return [self.authenticate(Key, stored) for stored in connection.execute(page).all()]
+
+    def taken_names(self, connection: Connection, names: Collection[str]) -> set[str]:
+        return set(connection.scalars(_TAKEN_NAMES, {"names": list(names)})) if names else set()
+
+    def insert(self, connection: Connection, rows: Sequence[Row]) -> None:
+        for kind, table in TABLES.items():
+            if values := [self._values(row) for row in rows if type(row) is kind]:
+                connection.execute(insert(table), values)
+
+    def replace(self, connection: Connection, row: Row, *, last_seq: int) -> bool:
+        """False if the stored row is no longer the one of `last_seq`."""
+        table = TABLES[type(row)]
+        unchanged = update(table).where(table.c.id == row.id, table.c.seq == last_seq)
+        return connection.execute(unchanged.values(self._values(row))).rowcount == 1
+
+    def authenticate(self, kind: type[R], stored: Sequence[Any]) -> R:
+        *fields, mac = stored
+        row = kind(*fields)
+        try:
+            genuine = hmac.compare_digest(mac, self._mac(row))
+        except TypeError:  # SQLite lets any column hold any type.
+            genuine = False
+        if not genuine:
+            raise _tampered(kind)
+        return row
+
+    def _values(self, row: Row) -> dict[str, Any]:
+        return {**row._asdict(), "mac": self._mac(row)}
+
+    def _mac(self, row: Row) -> bytes:
+        message = _canonical([TABLES[type(row)].name, *row])
+        return hmac.digest(self._mac_key, message.encode(), "sha256")
+
+
+def _tampered(kind: type[Row]) -> Refusal:
+    return Refusal(
+        Code.STORE_TAMPERED,
+        f"A row of {TABLES[kind].name} was changed outside Lutlock, and will not be used. "
+        "`lutlock audit verify` names it.",
+    )
