@@ -1,0 +1,65 @@
+"""`lutlock serve`."""
+
+import os
+from typing import Annotated
+
+import typer
+
+from lutlock.cli.store_options import DEFAULT_DATA_DIR, Database, DataDir
+
+DEFAULT_WORKERS = min(os.cpu_count() or 1, 4)
+
+
+def serve(
+    dev: Annotated[
+        bool,
+        typer.Option(
+            "--dev",
+            envvar="LUTLOCK_DEV",
+            help="Set up a store if there is none, and use the simulated device by default.",
+        ),
+    ] = False,
+    data_dir: DataDir = DEFAULT_DATA_DIR,
+    database: Database = None,
+    port: Annotated[
+        int,
+        typer.Option(envvar="LUTLOCK_PORT", min=0, max=65535, help="On 127.0.0.1; 0 picks one."),
+    ] = 8400,
+    device: Annotated[
+        list[str] | None,
+        typer.Option(
+            envvar="LUTLOCK_DEVICE",
+            metavar="URL",
+            help="sim, none or serial:///dev/ttyUSB0?baud=3000000. May be repeated.",
+            show_default="none; with --dev, sim",
+        ),
+    ] = None,
+    allow_simulator: Annotated[
+        bool,
+        typer.Option(
+            "--allow-simulator",
+            envvar="LUTLOCK_ALLOW_SIMULATOR",
+            help="Give keys to a simulated device without --dev.",
+        ),
+    ] = False,
+    workers: Annotated[
+        int, typer.Option(envvar="LUTLOCK_WORKERS", min=1, help="Processes that answer HTTP.")
+    ] = DEFAULT_WORKERS,
+) -> None:
+    """Run the service."""
+    import uvloop
+
+    from lutlock.server import logs, parent
+    from lutlock_service.backends.devices import Slot
+    from lutlock_service.data_directory import DataDirectory
+
+    logs.start()
+    directory = DataDirectory.at(data_dir, database)
+    listeners = parent.listen(port, workers)
+    urls = dict.fromkeys(url.strip() for url in device or ["sim" if dev else "none"])
+    slots = [Slot(url, allow_simulator=dev or allow_simulator) for url in urls if url != "none"]
+    if dev and directory.set_up():
+        parent.logger.info("Made a new store. Keep a copy of %s", directory.unseal_key)
+    if dev:
+        parent.logger.info("The admin token is in %s", directory.admin_token)
+    uvloop.run(parent.serve(directory, slots, listeners))

@@ -1,0 +1,183 @@
+"""The route class that every route uses.
+
+FastAPI reads each handler's signature for the OpenAPI document, and this class calls the handler
+from the same signature, without dependency injection or a second validation of the reply. A
+handler may take:
+
+    hsm: Service       the service, with no token needed
+    call: Call         the service and an authenticated caller; the handler's name is its `Action`
+    body: Model        the JSON body, whatever the request's content type
+    query: Annotated[Model, Query()]
+    its path's parameters, as text
+
+Anything else fails at import, so the document cannot promise what is not done.
+"""
+
+import codecs
+import logging
+import os
+import traceback
+from collections.abc import Callable
+from http import HTTPStatus
+from typing import Annotated, Any, NamedTuple, get_type_hints
+from urllib.parse import parse_qsl
+
+from fastapi import Depends, Security
+from fastapi.routing import APIRoute
+from fastapi.security import HTTPBearer
+from pydantic import ValidationError
+from pydantic_core import to_json
+from starlette.requests import ClientDisconnect
+from starlette.types import Receive, Scope, Send
+
+from lutlock.server import problems
+from lutlock_service.access.policy import Action
+from lutlock_service.errors import Code, Refusal
+from lutlock_service.hsm import Hsm
+from lutlock_service.operations.attempt import Caller
+
+BODY_LIMIT = 1024 * 1024
+
+Header = tuple[bytes, bytes]
+
+_ADVICE: dict[int, list[Header]] = {
+    HTTPStatus.UNAUTHORIZED: [(b"www-authenticate", b"Bearer")],
+    HTTPStatus.SERVICE_UNAVAILABLE: [(b"retry-after", b"1")],
+}
+_PROBLEM = {"content": {problems.MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/Problem"}}}}
+
+logger = logging.getLogger(__name__)
+
+
+class Authenticated(NamedTuple):
+    hsm: Hsm
+    caller: Caller
+
+
+Call = Annotated[Authenticated, Security(HTTPBearer(scheme_name="token"))]
+Service = Annotated[Hsm, Depends(lambda: None)]
+
+
+class LeanRoute(APIRoute):
+    def __init__(self, path: str, endpoint: Callable[..., Any], **options: Any) -> None:
+        options["responses"] = {
+            "4XX": {"description": "The request was refused", **_PROBLEM},
+            "5XX": {"description": "The server cannot serve it now", **_PROBLEM},
+        }
+        options["operation_id"] = endpoint.__name__
+        super().__init__(path, endpoint, **options)
+        hints = get_type_hints(endpoint)
+        unknown = hints.keys() - {"hsm", "call", "body", "query", "return", *self.param_convertors}
+        if unknown or self.dependencies:
+            raise TypeError(f"{self.name} asks for what a lean route does not supply")
+        if path.startswith("/v1/") and "call" not in hints:
+            raise TypeError(f"{self.name} is under /v1, so it must take an authenticated call")
+        self._action = Action(self.name) if "call" in hints else None
+        self._takes_hsm = "hsm" in hints
+        self._body = hints.get("body")
+        self._query = hints.get("query")
+
+    async def handle(self, scope: Scope, receive: Receive, send: Send) -> None:
+        request_id = new_request_id()
+        if scope["method"].replace("HEAD", "GET") not in (self.methods or ()):
+            await _refuse_method(scope, send, request_id)
+            return
+        try:
+            reply = await self._answer(scope, receive, request_id)
+        except Refusal as refusal:
+            await send_problem(send, refusal, request_id)
+        except ClientDisconnect:
+            pass
+        except Exception as error:
+            # An exception's message may quote a secret; its type and its frames cannot.
+            frames = "".join(traceback.format_tb(error.__traceback__))
+            logger.error("Request %s raised %s\n%s", request_id, type(error).__name__, frames)
+            failure = Refusal(
+                Code.INTERNAL_ERROR, f"The server failed; see {request_id} in its log."
+            )
+            await send_problem(send, failure, request_id)
+        else:
+            await _send(send, self.status_code or 200, b"application/json", reply, request_id)
+
+    async def _answer(self, scope: Scope, receive: Receive, request_id: str) -> object:
+        hsm: Hsm = scope["state"]["hsm"]
+        if self._action is None:
+            return await self.endpoint(**await self._arguments(scope, receive, hsm))
+        # The body is not read until the caller is known.
+        caller = await hsm.authenticate(_bearer_token(scope), request_id)
+        try:
+            arguments = await self._arguments(scope, receive, hsm)
+            return await self.endpoint(call=Authenticated(hsm, caller), **arguments)
+        except Refusal as refusal:
+            raise await hsm.record(caller, self._action, refusal) from None
+
+    async def _arguments(self, scope: Scope, receive: Receive, hsm: Hsm) -> dict[str, Any]:
+        arguments: dict[str, Any] = scope["path_params"]
+        if self._takes_hsm:
+            arguments["hsm"] = hsm
+        try:
+            if self._body:
+                body = (await _read_body(receive)).removeprefix(codecs.BOM_UTF8)
+                arguments["body"] = self._body.model_validate_json(body or b"{}")
+            if self._query:
+                query = dict(parse_qsl(scope["query_string"].decode("latin-1")))
+                arguments["query"] = self._query.model_validate(query)
+            elif scope["query_string"] and self._action:
+                # Ignoring ?backend=device would leave a caller believing that it had held.
+                raise Refusal(Code.INVALID_REQUEST, "This route takes no query parameters.")
+        except ValidationError as error:
+            raise problems.invalid(error) from None
+        return arguments
+
+
+def new_request_id() -> str:
+    return os.urandom(8).hex()
+
+
+async def send_problem(send: Send, refusal: Refusal, request_id: str, *extra: Header) -> None:
+    problem = problems.problem(refusal)
+    headers = (*_ADVICE.get(problem.status, ()), *extra)
+    await _send(send, problem.status, problems.MEDIA_TYPE.encode(), problem, request_id, *headers)
+
+
+async def _send(
+    send: Send, status: int, media_type: bytes, reply: object, request_id: str, *extra: Header
+) -> None:
+    body = to_json(reply) + b"\n"
+    headers = [
+        (b"content-type", media_type),
+        (b"content-length", b"%d" % len(body)),
+        (b"cache-control", b"no-store"),
+        (b"x-request-id", request_id.encode()),
+        *extra,
+    ]
+    await send({"type": "http.response.start", "status": status, "headers": headers})
+    await send({"type": "http.response.body", "body": body})
+
+
+async def _refuse_method(scope: Scope, send: Send, request_id: str) -> None:
+    routes = [route for route in scope["router"].routes if route.path_regex.match(scope["path"])]
+    allowed = ", ".join(sorted({method for route in routes for method in route.methods}))
+    refusal = Refusal(Code.METHOD_NOT_ALLOWED, f"This path takes {allowed}.")
+    await send_problem(send, refusal, request_id, (b"allow", allowed.encode()))
+
+
+def _bearer_token(scope: Scope) -> str | None:
+    for name, value in scope["headers"]:
+        if name == b"authorization":
+            scheme, _, token = value.decode("latin-1").partition(" ")
+            return str(token.strip()) if scheme.lower() == "bearer" else None
+    return None
+
+
+async def _read_body(receive: Receive) -> bytes:
+    body = b""
+    while True:
+        message = await receive()
+        if message["type"] == "http.disconnect":
+            raise ClientDisconnect
+        body += bytes(message["body"])
+        if len(body) > BODY_LIMIT:
+            raise Refusal(Code.BODY_TOO_LARGE, f"The body is over the limit of {BODY_LIMIT} bytes.")
+        if not message["more_body"]:
+            return body

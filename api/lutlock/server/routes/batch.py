@@ -1,0 +1,112 @@
+"""`POST /v1/batch`."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from fastapi import APIRouter
+from pydantic import Field, SkipValidation, ValidationError
+
+from lutlock.server import problems
+from lutlock.server.lean_route import Call, LeanRoute
+from lutlock.server.problems import Problem
+from lutlock.server.routes.ecdh import (
+    EcdhReply,
+    EcdhRequest,
+    ecdh_reply,
+)
+from lutlock.server.routes.fields import Input
+from lutlock.server.routes.keys import CreateKeyRequest, NewKeyReply, new_key_reply
+from lutlock_service.access.policy import Action
+from lutlock_service.errors import Code, Refusal
+from lutlock_service.operations.attempt import Operation, Refused, Released
+from lutlock_service.operations.create_key import CreateKey
+from lutlock_service.operations.ecdh import Ecdh
+
+BATCH_LIMIT = 1000
+
+router = APIRouter(prefix="/v1", tags=["batch"], route_class=LeanRoute)
+
+
+class BatchEcdh(EcdhRequest):
+    op: Literal["ecdh"]
+    key: str
+    """The key's id or name."""
+
+    def operation(self) -> Ecdh:
+        return self.with_key(self.key)
+
+
+class BatchCreateKey(CreateKeyRequest):
+    op: Literal["create_key"]
+
+
+class BatchRequest(Input):
+    # Each is validated apart, so that a bad one fails alone.
+    operations: list[SkipValidation[BatchEcdh | BatchCreateKey]] = Field(max_length=BATCH_LIMIT)
+
+
+@dataclass
+class BatchError:
+    error: Problem
+
+
+@dataclass
+class BatchReply:
+    results: list[EcdhReply | NewKeyReply | BatchError]
+
+
+_REQUESTS: dict[str, type[BatchEcdh | BatchCreateKey]] = {
+    Action.ECDH: BatchEcdh,
+    Action.CREATE_KEY: BatchCreateKey,
+}
+_REPLIES: dict[Action, Callable[[Released[Any]], EcdhReply | NewKeyReply]] = {
+    Action.ECDH: ecdh_reply,
+    Action.CREATE_KEY: new_key_reply,
+}
+
+
+@router.post("/batch")
+async def batch(call: Call, body: BatchRequest) -> BatchReply:
+    """Run many operations. Results come in order, and each succeeds or fails by itself."""
+    results: list[EcdhReply | NewKeyReply | BatchError] = []
+    for operations in _stages([_read(item) for item in body.operations]):
+        try:
+            outcomes = await call.hsm.pipeline.run_batch(call.caller, operations)
+        except Refusal as refusal:
+            if not results:
+                raise
+            outcomes = [refusal] * len(operations)  # The keys of earlier stages exist by now.
+        results += [
+            BatchError(problems.problem(outcome))
+            if isinstance(outcome, Refusal)
+            else _REPLIES[operation.action](outcome)
+            for operation, outcome in zip(operations, outcomes, strict=True)
+        ]
+    return BatchReply(results)
+
+
+def _read(item: object) -> Operation[Any]:
+    op = item.get("op") if isinstance(item, dict) else None
+    if not isinstance(op, str) or op not in _REQUESTS:
+        detail = f"An operation is an object whose op is {' or '.join(_REQUESTS)}."
+        return Refused(Action.BATCH, Refusal(Code.INVALID_REQUEST, detail))
+    try:
+        return _REQUESTS[op].model_validate(item).operation()
+    except ValidationError as error:
+        return Refused(Action(op), problems.invalid(error))
+
+
+def _stages(operations: list[Operation[Any]]) -> Iterator[list[Operation[Any]]]:
+    """Splits a batch wherever an operation needs a key that is made earlier in it."""
+    stage: list[Operation[Any]] = []
+    made: set[str] = set()
+    for operation in operations:
+        if isinstance(operation, CreateKey) and operation.name:
+            made.add(operation.name.strip())
+        elif isinstance(operation, Ecdh) and operation.key.strip() in made:
+            yield stage
+            stage, made = [], set()
+        stage.append(operation)
+    if stage:
+        yield stage

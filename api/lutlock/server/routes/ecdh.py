@@ -1,0 +1,64 @@
+"""`POST /v1/keys/{key}/ecdh` and `POST /v1/ecdh`."""
+
+from dataclasses import dataclass
+
+from fastapi import APIRouter
+from pydantic import Field
+
+from lutlock.server.lean_route import Call, LeanRoute
+from lutlock.server.routes.fields import Computation, CurveName, KeyUse
+from lutlock_service.operations.attempt import Released
+from lutlock_service.operations.ecdh import Ecdh, Exchange, OneTimeEcdh
+
+router = APIRouter(prefix="/v1", tags=["ecdh"], route_class=LeanRoute)
+
+
+class EcdhRequest(Computation):
+    peer_public_key: str = Field(repr=False)
+    """A SEC 1 point, compressed or not, in hex."""
+
+    def with_key(self, key: str) -> Ecdh:
+        return Ecdh(key=key, peer_public_key=self.peer_public_key, pin=self.backend)
+
+
+class OneTimeEcdhRequest(EcdhRequest):
+    curve: CurveName = "secp256k1"
+
+    def operation(self) -> OneTimeEcdh:
+        return OneTimeEcdh(curve=self.curve, peer_public_key=self.peer_public_key, pin=self.backend)
+
+
+@dataclass
+class EcdhReply(KeyUse):
+    """The secret is the shared point's x coordinate. Put it through a KDF before use."""
+
+    shared_secret: str
+
+
+@dataclass
+class OneTimeEcdhReply(EcdhReply):
+    """The peer needs `public_key`. `key_id` names the discarded key in the audit log."""
+
+    public_key: str
+
+
+def ecdh_reply(released: Released[bytes]) -> EcdhReply:
+    secret, key_id, backend, audit_seq = released
+    return EcdhReply(key_id, backend, audit_seq, secret.hex())
+
+
+def one_time_ecdh_reply(released: Released[Exchange]) -> OneTimeEcdhReply:
+    (public_key, secret), key_id, backend, audit_seq = released
+    return OneTimeEcdhReply(key_id, backend, audit_seq, secret.hex(), public_key.hex())
+
+
+@router.post("/keys/{key}/ecdh")
+async def ecdh(call: Call, key: str, body: EcdhRequest) -> EcdhReply:
+    """Agree a secret with a stored key, given by its id or name."""
+    return ecdh_reply(await call.hsm.pipeline.run(call.caller, body.with_key(key)))
+
+
+@router.post("/ecdh")
+async def one_time_ecdh(call: Call, body: OneTimeEcdhRequest) -> OneTimeEcdhReply:
+    """Agree a secret with a key that is made for this request and then discarded."""
+    return one_time_ecdh_reply(await call.hsm.pipeline.run(call.caller, body.operation()))
