@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from lutlock_driver.commands import Profile
-from lutlock_fpga import design
+from lutlock_fpga import design, floorplan
 from lutlock_fpga.simulator.verilator import SCRIPTS
 
 NETLIST = "netlist.json"
@@ -59,13 +59,15 @@ def route(netlist: Path, pins: Path, bitstream: Path, *, seed: int) -> Routed:
     bitstream.unlink(missing_ok=True)
     directory = bitstream.with_suffix("")
     directory.mkdir(exist_ok=True)
-    shutil.copy(netlist, directory)
+    (directory / NETLIST).write_text(floorplan.place(netlist.read_text()))
     shutil.copy(pins, directory)
     run(
         directory,
         *("nextpnr-ecp5", "--85k", "--speed", "6", "--package", "CABGA381", "--seed", str(seed)),
         *("--json", NETLIST, "--lpf", pins.name, "--report", "report.json"),
         *("--textcfg", "routed.config"),
+        # A looser placement, weighted further toward timing, routes sooner and runs faster.
+        *("--placer-heap-beta", "0.6", "--placer-heap-timingweight", "20"),
     )
     run(directory, "ecppack", "--compress", "routed.config", "routed.bit")
     shutil.move(directory / "routed.bit", bitstream)
