@@ -1,8 +1,9 @@
 """Flips one stored bit of the device's RTL during a command, and judges what the host receives.
 
-`python -m tests.fpga.core.campaign [SCALE] [SEED]` runs every campaign at SCALE times CI's size.
+`python -m tests.fpga.core.campaign [SCALE] [SEED]` runs every draw at SCALE times CI's size.
 """
 
+import itertools
 import random
 import sys
 from collections import Counter, defaultdict
@@ -148,15 +149,17 @@ class Campaign:
                 cycle = rng.choice(rng.choice(events)) + rng.choice(_AIM)
                 yield Flip(min(max(cycle, 0), len(values) - 1), target, rng.randrange(target.bits))
 
-    def around(self, kind, name, cycles):
-        """A register's lowest bit, for `cycles` after the first and last few of an instruction.
+    def sweep(self, targets, kind, cycles):
+        """Every bit of `targets`, in each of `cycles` from an instruction of this kind.
 
-        Those are the ones at a loop's ends, where a check has the least to go on.
+        Of many such, it takes those at the loop's ends, where a check has the least to go on.
         """
-        (target,) = (each for each in storage.flip_flops() if each.name.endswith(f".{name}"))
         issues = [cycle for cycle in self._working if op(self._issued[cycle]) == kind]
-        ends = sorted({*issues[:4], *issues[-4:]})
-        return [Flip(issue + delay, target, 0) for issue in ends for delay in range(cycles)]
+        assert targets
+        for issue in sorted({*issues[:4], *issues[-4:]}):
+            for target in targets:
+                for delay, bit in itertools.product(range(cycles), range(target.bits)):
+                    yield Flip(issue + delay, target, bit)
 
     def run(self, flips):
         return [self._inject(flip) for flip in flips]
@@ -220,13 +223,6 @@ PLANS = {
 """Each way to draw flips, and its count in CI."""
 
 
-def summary(outcomes):
-    counts = Counter(outcome.verdict for outcome in outcomes)
-    parts = [f"{counts[verdict]} {verdict.value}" for verdict in Verdict]
-    stuck = sum(not outcome.recovered for outcome in outcomes)
-    return f"{len(outcomes)} flips: {', '.join(parts)}; {stuck} not recovered"
-
-
 def failures(plan, outcomes):
     """Only loading the bitstream again mends a fixed word, so until then the device may refuse."""
     mendable = plan != Campaign.in_fixed_words
@@ -234,14 +230,22 @@ def failures(plan, outcomes):
 
 
 def main(scale=1, seed=0):
+    columns = ["command", "draw", "flips", *(verdict.value for verdict in Verdict)]
+    print(_row(columns), _row("---" for _ in columns), sep="\n")
     failed = []
     for opcode in (Opcode.ECDH, Opcode.PUBLIC_KEY):
         for plan, count in PLANS.items():
             campaign = Campaign(profiles.image(Profile.FAST), opcode, seed)
             outcomes = campaign.run(plan(campaign, scale * count))
-            print(f"{opcode.name}, {plan.__name__}, {summary(outcomes)}", flush=True)
+            counts = Counter(outcome.verdict for outcome in outcomes)
+            cells = [opcode.name, plan.__name__, len(outcomes), *(counts[each] for each in Verdict)]
+            print(_row(cells), flush=True)
             failed += [f"{opcode.name}, {failure}" for failure in failures(plan, outcomes)]
     sys.exit("\n".join(failed) or None)
+
+
+def _row(cells):
+    return f"| {' | '.join(map(str, cells))} |"
 
 
 if __name__ == "__main__":

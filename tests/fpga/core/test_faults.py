@@ -7,15 +7,21 @@ import pytest
 
 from lutlock_driver.commands import Opcode, Status
 from lutlock_fpga.microcode.isa import CONSTANTS, Instruction, Op
+from lutlock_fpga.microcode.units import WORD_BITS
 
 from . import storage, uart
-from .campaign import PLANS, Campaign, Flip, Verdict, failures, summary
+from .campaign import PLANS, Campaign, Flip, Verdict, failures
 from .cases import random_case
 from .probe import Probe
 
 each_command = pytest.mark.parametrize(
     "opcode", [Opcode.ECDH, Opcode.PUBLIC_KEY], ids=lambda opcode: opcode.name
 )
+
+
+def narrow(part):
+    """The control registers whose names hold `part`."""
+    return [each for each in storage.flip_flops() if part in each.name and each.bits < WORD_BITS]
 
 
 def escapes(outcomes):
@@ -42,7 +48,6 @@ def test_the_listed_registers_and_memories_are_the_whole_state(image, probe):
 def test_no_flip_escapes_or_wedges(image, plan, opcode):
     campaign = Campaign(image, opcode, seed=0)
     outcomes = campaign.run(plan(campaign, PLANS[plan]))
-    print(summary(outcomes))
     assert failures(plan, outcomes) == []
     assert {Verdict.HARMLESS, Verdict.STATUS} <= {outcome.verdict for outcome in outcomes}
 
@@ -50,14 +55,15 @@ def test_no_flip_escapes_or_wedges(image, plan, opcode):
 @each_command
 def test_a_flipped_counter_cannot_fetch_a_good_point_from_the_wrong_row(image, opcode):
     campaign = Campaign(image, opcode, seed=0)
-    flips = campaign.around(Op.DIGIT, "counter_o", 2 * image.units.digit)
+    flips = campaign.sweep(narrow("counter"), Op.DIGIT, 2 * image.units.digit)
     assert escapes(campaign.run(flips)) == []
 
 
-def test_a_flipped_strobe_cannot_shift_the_reply(image):
-    campaign = Campaign(image, Opcode.ECDH, seed=0)
-    cycles = image.units.latency(Instruction(Op.STORE)) + image.units.add
-    assert escapes(campaign.run(campaign.around(Op.STORE, "reply_write_o", cycles))) == []
+@pytest.mark.parametrize("kind", [Op.STORE, Op.FINISH], ids=lambda kind: kind.name)
+def test_the_point_that_is_written_is_the_point_that_is_checked(image, kind):
+    campaign = Campaign(image, Opcode.PUBLIC_KEY, seed=0)
+    cycles = image.units.latency(Instruction(kind)) + image.units.add
+    assert escapes(campaign.run(campaign.sweep(narrow("u_integer_unit"), kind, cycles))) == []
 
 
 @each_command
@@ -81,5 +87,5 @@ def test_without_the_programs_checks_flips_escape_both_on_and_off_the_curve(imag
         for each in image.instructions
     ]
     campaign = Campaign(replace(image, instructions=unchecked), Opcode.ECDH, seed=0)
-    flips = [*campaign.uniform(50), *campaign.around(Op.DIGIT, "counter_o", 1)]
+    flips = [*campaign.uniform(50), *campaign.sweep(narrow("counter"), Op.DIGIT, 1)]
     assert {Verdict.OFF_CURVE, Verdict.ON_CURVE} <= {each.verdict for each in campaign.run(flips)}
