@@ -26,7 +26,7 @@ each_command = pytest.mark.parametrize(
 
 NARROW_DATA = re.compile(
     r"u_digit_picker\.(candidates|negative|index)|u_integer_unit\.(zero|below)"
-    r"|u_inverter\.(delta|swap|was_odd)"
+    r"|u_inverter\..*(delta|swap|odd)"
 )
 """The digit, the comparisons and the divsteps' decisions: data, though narrower than a word."""
 
