@@ -179,14 +179,19 @@ class Program:
             raise CompileError(f"the loop counter is in use, or cannot hold {value}")
         self._counter.write(self._emitter.emit(Op.COUNT, number=value))
 
-    def loop(self, times: int, body: Callable[[], None], *, unroll: int = 1) -> None:
+    def loop(
+        self, times: int, body: Callable[[], None], *, unroll: int = 1, resume: bool = False
+    ) -> None:
         """Repeats `body`, with the counter running from `times` - 1 down to 0.
 
         The pipelines drain at the end of every block, and unrolling makes that rarer.
         """
         if index(times) % unroll:
             raise CompileError(f"{times} rounds cannot be unrolled {unroll} at a time")
-        self.count(times - 1)
+        if resume:  # The counter is at `times`. Setting it anew would hide a flip.
+            self._counter.write(self._emitter.emit(Op.COUNT_DOWN))
+        else:
+            self.count(times - 1)
         top = Block(repeats=times // unroll)
         self.label(top)
         self._in_loop = True

@@ -50,6 +50,7 @@ def build(units: Units, *, blinded: bool = True) -> Program:
 
     program.label(entries[Opcode.PUBLIC_KEY])
     program.require(Test(Condition.LENGTH_IS, literal=SCALAR.end), Status.BAD_LENGTH)
+    program.jump(program.on_cleanup, _FAILED)
     program.call(admit)
     program.jump(program.on_cleanup, _FAILED)
     fixed_base.multiply(program, scalar, _mask(program), result)
@@ -57,6 +58,7 @@ def build(units: Units, *, blinded: bool = True) -> Program:
 
     program.label(entries[Opcode.ECDH])
     program.require(Test(Condition.LENGTH_IS, literal=PEER[1].end), Status.BAD_LENGTH)
+    program.jump(program.on_cleanup, _FAILED)
     program.call(admit)
     result.set(_checked_peer(program))
     program.jump(program.on_cleanup, _FAILED)

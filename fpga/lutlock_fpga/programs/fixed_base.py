@@ -37,7 +37,7 @@ def multiply(program: Program, scalar: SplitScalar, mask: Value, result: PointVa
     for half, total in enumerate(sums):
         x, y = fetch(half)
         total.set(Point(x * mask, y * mask, mask))
-    program.loop(scalar.windows - 1, advance, unroll=4)
+    program.loop(scalar.windows - 1, advance, unroll=4, resume=True)
     x, y, z = sums[1].get()
     result.set(add(sums[0].get(), Point(x * BETA, y, z)))
 

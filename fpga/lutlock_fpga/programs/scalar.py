@@ -103,7 +103,9 @@ class SplitScalar:
         """
         program = self._program
         k = program.value(program.load(self._scalar))
-        k1, k2 = _halves(k, *(program[c] for c in self._lattice))
+        # Negated, the basis lies in other words than the split's, so no word vouches for itself.
+        c1, c2 = (program[c] for c in self._lattice)
+        k1, k2 = k + (c1 * -A1 + c2 * -A2), c2 * -B2 - c1 * B1
         first, second = (program[tally] for tally in self._consumed)
         return (k2 - second) * LAMBDA - first + k1
 

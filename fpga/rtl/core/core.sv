@@ -127,6 +127,7 @@ module core
   product_t product[Limbs], adder_a[Limbs];
   limb_t exact[Limbs], adder_b[Limbs];
   matrix_entry_t entry;
+  logic storing;
 
   field_multiplier u_multiplier (
       .clk_i,
@@ -161,7 +162,7 @@ module core
       .address_o(request_addr_o),
       .request_read_o,
       .request_data_i,
-      .reply_write_o,
+      .reply_write_o(storing),
       .reply_data_o
   );
 
@@ -213,6 +214,7 @@ module core
     cycles_o  <= start_i ? '0 : cycles_o + 32'(!ready_o);
   end
 
+  assign reply_write_o  = storing && !done_o;  // A write so late would go uncounted.
   assign reply_addr_o   = request_addr_o;
   assign reply_length_o = status_o == CoreOk ? 16'({written_q, 1'b0}) : '0;
 

@@ -88,7 +88,8 @@ module sequencer
     fetched_valid_q  <= !flush;
     ir_q             <= fetched_valid_q && !flush ? fetched_q[$bits(instruction_t):1] : '0;
     ir_parity_q      <= fetched_valid_q && !flush && (fetched_q[0] ^ fetched_parity_q);
-    fault_q          <= !flush && (!intact || !(state_q inside {Scrubbing, Commanding}));
+    fault_q          <= !flush && (!intact || !(state_q inside {Scrubbing, Commanding})
+        || (ir_q.op == OpCountDown && counter_o == '0));
 
     if (ir_q.op == OpCall) return_q <= next;
 

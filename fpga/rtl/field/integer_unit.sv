@@ -25,13 +25,14 @@ module integer_unit
     output logic [WordBits-1:0] reply_data_o
 );
 
-  typedef enum logic [2:0] {
-    Idle,
-    Fetch,      // the request's first word is on its way
-    Normalise,  // ripple the carries, to learn whether the value is negative or past p
-    Decide,
-    Pass,
-    Drop
+  // Two bits apart, so that one flip ends a pass and cannot repeat one.
+  typedef enum logic [3:0] {
+    Idle      = 4'b0000,
+    Fetch     = 4'b0011,  // the request's first word is on its way
+    Normalise = 4'b0101,  // ripple the carries, to learn whether the value is negative or past p
+    Decide    = 4'b0110,
+    Pass      = 4'b1001,
+    Drop      = 4'b1010
   } phase_e;
 
   typedef logic [WordBits-1:0] word_t;
@@ -39,7 +40,8 @@ module integer_unit
   localparam carry_t Excess = carry_t'(-CurveP);
   localparam int StepBits = $clog2(Limbs);
 
-  phase_e phase_d, phase_q;
+  phase_e phase_d;
+  (* fsm_encoding = "none" *) phase_e phase_q;
   logic [StepBits-1:0] step_q;
   logic [ModeBits-1:0] words_q;
   logic turning_q, dropping_q, storing_q;
@@ -83,7 +85,7 @@ module integer_unit
       storing_q  <= store_i;
       words_q    <= words_i;
       address_o  <= address_i;
-    end else if (request_read_o || reply_write_o || phase_q == Drop) begin
+    end else if (request_read_o || (storing_q && phase_q == Pass && step_q != '0) || phase_q == Drop) begin
       words_q   <= words_q - 1'b1;
       address_o <= address_o - 1'b1;
     end
