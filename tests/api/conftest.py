@@ -1,0 +1,11 @@
+import pytest
+
+from tests.integration.processes import Server
+
+
+@pytest.fixture(scope="package")
+def server(tmp_path_factory):
+    with Server(tmp_path_factory.mktemp("api"), "--device", "none", "--workers", 2) as server:
+        server.post("/v1/keys", name="alice")
+        yield server
+    assert "ERROR" not in server.log

@@ -1,0 +1,104 @@
+import json
+import os
+import random
+import signal
+import sqlite3
+import time
+from contextlib import closing
+
+from tests.integration.load import Load
+from tests.integration.processes import Server, is_running, lutlock, wait_for
+from tests.service.peer import Peer
+
+OPTIONS = ("--device", "none", "--workers", 2)
+
+
+def test_kill_9_under_load_loses_nothing_that_was_acknowledged(tmp_path):
+    seeded, replies = random.Random(9), []
+    for with_workers in (False, True, False):
+        with Server(tmp_path, *OPTIONS) as server, Load(server, until_it_dies=True) as load:
+            enough = seeded.randrange(100, 400)
+            wait_for(lambda load=load, enough=enough: len(load.replies) > enough)
+            for pid in [*server.children(workers=True) * with_workers, server.process.pid]:
+                os.kill(pid, signal.SIGKILL)
+        replies += load.replies
+        assert lutlock("audit", "verify", "--data-dir", server.data).returncode == 0
+
+    with Server(tmp_path, *OPTIONS) as server:
+        records, peer = server.records(), Peer()
+        assert len({reply["audit_seq"] for reply in replies}) == len(replies)
+        for reply in replies:
+            record = records[reply["audit_seq"] - 1]
+            assert (record["key_id"], record["outcome"]) == (reply["key_id"], "ok")
+        for key in (reply for reply in replies if "id" in reply):
+            reply = server.post(f"/v1/keys/{key['id']}/ecdh", peer_public_key=peer.public_key)
+            assert reply["shared_secret"] == peer.secret_with(key["public_key"])
+
+
+def test_nothing_is_released_while_the_log_cannot_be_written(tmp_path):
+    with Server(tmp_path, *OPTIONS) as server:
+        exchange = {"peer_public_key": Peer().public_key}
+        server.post("/v1/keys", name="alice")
+        with closing(sqlite3.connect(server.data / "lutlock.db", isolation_level=None)) as intruder:
+            intruder.execute("BEGIN IMMEDIATE")
+            for _ in range(2):
+                started = time.monotonic()
+                refused = server.http.post("/v1/keys/alice/ecdh", json=exchange)
+                assert (refused.status_code, refused.json()["code"]) == (503, "audit_unavailable")
+                assert time.monotonic() - started < 5
+            assert server.http.get("/readyz").status_code == 503
+            assert server.http.get("/healthz").status_code == 200
+        wait_for(lambda: server.http.get("/readyz").status_code == 200)
+        reply = server.post("/v1/keys/alice/ecdh", **exchange)
+        assert server.record(reply["audit_seq"] - 1)["action"] == "audit_interrupted"
+
+
+def test_audit_verify_names_the_record_and_takes_a_saved_head(tmp_path):
+    with Server(tmp_path, *OPTIONS) as server:
+        seq = [server.post("/v1/keys")["audit_seq"] for _ in range(5)][2]
+        head, saved = server.get("/v1/audit/head"), tmp_path / "head.json"
+        saved.write_text(json.dumps(head), "utf-16")  # As PowerShell redirects it.
+        by_directory = ("audit", "verify", "--data-dir", server.data)
+        by_url = ("audit", "verify", "--database", f"sqlite:///{server.data}/lutlock.db")
+        assert head["public_key"] in lutlock(*by_directory).stdout
+    assert "read from the store itself" in lutlock(*by_url).stdout
+    assert lutlock(*by_url, "--head", saved).returncode == 0
+    saved.write_text(json.dumps(head | {"seq": 1}))
+    assert "saved head" in lutlock(*by_url, "--head", saved).stderr
+    saved.write_text('{"code": "unauthenticated"}')
+    assert "is not a saved reply" in lutlock(*by_url, "--head", saved).stderr
+
+    with closing(sqlite3.connect(server.data / "lutlock.db")) as intruder, intruder:
+        intruder.execute("UPDATE audit SET principal = 'nobody' WHERE seq = ?", [seq])
+    for command in (by_directory, by_url):
+        result = lutlock(*command)
+        assert (result.returncode, f"Record {seq} was edited" in result.stderr) == (1, True)
+
+
+def test_no_child_outlives_the_server(tmp_path):
+    with Server(tmp_path, "--workers", 2) as server:
+        children = server.children(workers=True) + server.children(workers=False)
+        assert len(children) == 3
+        server.process.kill()
+        wait_for(lambda: not any(map(is_running, children)))
+
+
+def test_dead_workers_are_replaced_and_connections_wait_for_them(tmp_path):
+    with Server(tmp_path, *OPTIONS) as server:
+        key, workers = server.post("/v1/keys", name="alice"), server.children(workers=True)
+        for pid in workers:
+            os.kill(pid, signal.SIGKILL)
+        wait_for(lambda: not any(map(is_running, workers)))
+        with server.client() as http:
+            assert http.get("/v1/keys/alice").json()["id"] == key["id"]
+        wait_for(lambda: len(server.children(workers=True)) == 2)
+
+
+def test_a_stop_under_load_is_clean(tmp_path):
+    with Server(tmp_path, "--workers", 2) as server, Load(server, until_it_dies=True) as load:
+        wait_for(lambda: load.is_served_by("simulator"))
+        server.process.send_signal(signal.SIGINT)
+        assert server.process.wait(30) == 0
+    assert all(" INFO " in line for line in server.log.splitlines()), server.log
+    with closing(sqlite3.connect(server.data / "lutlock.db")) as store:
+        assert store.execute("SELECT action FROM audit ORDER BY seq DESC").fetchone() == ("stop",)

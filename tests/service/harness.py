@@ -1,0 +1,56 @@
+"""The whole service in one process, on a real store."""
+
+import sqlite3
+from contextlib import asynccontextmanager, closing
+
+from lutlock_service.audit.entry import Entry
+from lutlock_service.audit.verify import verify
+from lutlock_service.custodian import Custodian
+from lutlock_service.hsm import Hsm
+from lutlock_service.keys.key import Protection, Usage
+from lutlock_service.operations.create_key import CreateKey
+from lutlock_service.store import database
+
+
+class Service:
+    def __init__(self, directory, custodian, hsm):
+        self.custodian = custodian
+        self.hsm = hsm
+        self._secret = directory.admin_token.read_text().strip()
+
+    async def caller(self):
+        return await self.hsm.authenticate(self._secret, "request")
+
+    async def run(self, operation):
+        return await self.hsm.pipeline.run(await self.caller(), operation)
+
+    async def create(self, name=None):
+        options = {"usage": [Usage.ECDH], "protection": Protection.HOST, "exportable": False}
+        return (await self.run(CreateKey(curve="secp256k1", name=name, **options))).result
+
+    async def key(self, name):
+        return await self.hsm.get_key(await self.caller(), name)
+
+    async def change(self, row, **fields):
+        [receipt] = await self.custodian.commit([Entry("change", row=row._replace(**fields))])
+        return receipt
+
+
+@asynccontextmanager
+async def running(directory, slots=()):
+    async with Custodian(directory, slots).running() as custodian:
+        hsm = Hsm(custodian, await custodian.admit())
+        yield Service(directory, custodian, hsm)
+        await hsm.close()
+
+
+def sql(directory, statement, *parameters):
+    """What someone who can write to the database, and no more, can do."""
+    with closing(sqlite3.connect(directory.database, isolation_level=None)) as connection:
+        return connection.execute(statement, parameters).fetchall()
+
+
+def verified(directory, *, unseal=True, saved=None):
+    with database.transaction(directory.database, writable=False) as connection:
+        master = directory.unseal(connection) if unseal else None
+        return verify(connection, master=master, saved=saved)

@@ -1,0 +1,174 @@
+import asyncio
+
+import pytest
+
+from lutlock_service.audit import chain
+from lutlock_service.audit.chain import Head, Record
+from lutlock_service.audit.verify import Tampered
+from lutlock_service.errors import Code, Refusal, SetupError
+from lutlock_service.keys.key import KeyState
+from tests.service.harness import running, sql, verified
+
+
+@pytest.fixture
+def used(directory):
+    """Eleven records: the token, a start, eight keys and a stop."""
+
+    async def use():
+        async with running(directory) as service:
+            for number in range(8):
+                await service.create(f"key-{number}")
+
+    asyncio.run(use())
+    return directory
+
+
+def put_back(directory, table, row):
+    sql(directory, f"DELETE FROM {table}")
+    sql(directory, f"INSERT INTO {table} VALUES ({', '.join('?' * len(row))})", *row)
+
+
+async def test_concurrent_requests_share_a_commit_and_a_conflict_fails_alone(directory):
+    async with running(directory) as service:
+        await service.caller()
+        requests = [service.create(name) for name in ("a", "b", "a", None, None)]
+        outcomes = await asyncio.gather(*requests, return_exceptions=True)
+    assert [getattr(each, "code", None) for each in outcomes] == [
+        None,
+        None,
+        "name_taken",
+        None,
+        None,
+    ]
+    assert len(sql(directory, "SELECT DISTINCT time FROM audit WHERE action = 'create_key'")) == 1
+    assert len(sql(directory, "SELECT id FROM keys")) == 4
+    assert verified(directory).seq == 8
+
+
+async def test_a_key_and_its_record_are_one_transaction(directory):
+    async with running(directory) as service:
+        trigger = "BEFORE INSERT ON audit BEGIN SELECT RAISE(ABORT, 'disk full'); END"
+        sql(directory, f"CREATE TRIGGER broken {trigger}")
+        with pytest.raises(Refusal) as error:
+            await service.create("alice")
+        assert error.value.code is Code.AUDIT_UNAVAILABLE
+        assert sql(directory, "SELECT id FROM keys") == []
+        sql(directory, "DROP TRIGGER broken")
+        assert (await service.create("alice")).name == "alice"
+
+
+async def test_a_log_rolled_back_under_a_server_is_not_extended(directory):
+    async with running(directory) as service:
+        await service.create("alice")
+        [old] = sql(directory, "SELECT * FROM head")
+        await service.create("bob")
+        sql(directory, "DELETE FROM audit WHERE seq > ?", Head(*old).seq)
+        put_back(directory, "head", old)
+        with pytest.raises(Refusal) as error:
+            await service.create("carol")
+        assert error.value.code is Code.AUDIT_UNAVAILABLE
+        assert not await service.hsm.is_ready()
+
+
+@pytest.mark.parametrize(
+    "damage", ["DELETE FROM audit WHERE seq = 11", "UPDATE head SET seq = 10", "DELETE FROM head"]
+)
+async def test_a_log_that_does_not_match_its_head_is_not_opened(used, damage):
+    sql(used, damage)
+    with pytest.raises(SetupError, match="will not be extended"):
+        await running(used).__aenter__()
+
+
+async def test_a_flood_of_bad_tokens_is_counted(directory):
+    async with running(directory) as service:
+        for _ in range(200):
+            with pytest.raises(Refusal):
+                await service.hsm.authenticate("wrong", "request")
+    details = sql(directory, "SELECT detail FROM audit WHERE outcome = 'unauthenticated'")
+    assert len(details) <= 3
+    assert sum(int(detail.removeprefix("count=")) for [detail] in details) == 200
+
+
+@pytest.mark.parametrize("value", ["'x'", "x'ff'", "CAST(x'ff' AS TEXT)"])
+def test_an_edit_to_any_column_is_named(used, value):
+    for column in {*Record._fields, "hash", "tag"} - {"seq"}:
+        [[original]] = sql(used, f"SELECT {column} FROM audit WHERE seq = 5")
+        sql(used, f"UPDATE audit SET {column} = {value} WHERE seq = 5")
+        with pytest.raises(Tampered, match="Record 5 "):
+            verified(used)
+        sql(used, f"UPDATE audit SET {column} = ? WHERE seq = 5", original)
+    assert verified(used).seq == 11
+
+
+@pytest.mark.parametrize("unseal", [True, False])
+@pytest.mark.parametrize(
+    ("statements", "finding"),
+    [
+        (["DELETE FROM audit WHERE seq = 1"], "Record 1 is missing"),
+        (["DELETE FROM audit WHERE seq IN (6, 8)"], "Record 6 is missing"),
+        (["DELETE FROM audit WHERE seq > 9"], "Record 10 is missing"),
+        (["DELETE FROM audit"], "Record 1 is missing"),
+        (
+            [
+                "UPDATE audit SET seq = -seq WHERE seq IN (4, 7)",
+                "UPDATE audit SET seq = seq + 11 WHERE seq < 0",
+            ],
+            "Record 4 was edited or moved",
+        ),
+        (["UPDATE head SET epoch = 3"], "bad signature"),
+        (["DELETE FROM head"], "head is missing"),
+        (["DELETE FROM keys WHERE name = 'key-2'"], "last written by record 5, is missing"),
+    ],
+)
+def test_the_first_fault_is_named(used, statements, finding, unseal):
+    for statement in statements:
+        sql(used, statement)
+    with pytest.raises(Tampered, match=finding):
+        verified(used, unseal=unseal)
+
+
+def test_an_edit_is_found_when_the_chain_is_hashed_again(used):
+    sql(used, "UPDATE audit SET principal = 'someone else' WHERE seq = 6")
+    digest = chain.GENESIS
+    for row in sql(used, "SELECT * FROM audit ORDER BY seq"):
+        digest = chain.link(digest, row[:-2])
+        sql(used, "UPDATE audit SET hash = ? WHERE seq = ?", digest, row[1])
+    with pytest.raises(Tampered, match="Record 6 was rewritten"):
+        verified(used)
+    with pytest.raises(Tampered, match="rewritten at or before record 11"):
+        verified(used, unseal=False)
+
+
+def test_an_edited_or_added_row_is_found(used):
+    sql(used, "INSERT INTO tokens SELECT 'x', name, role, state, '', '', seq, 1, mac FROM tokens")
+    with pytest.raises(Tampered, match="Token x was made or edited"):
+        verified(used)
+    with pytest.raises(Tampered, match="x was written by no record"):
+        verified(used, unseal=False)
+
+
+async def test_an_old_row_put_back_is_found(directory):
+    async with running(directory) as service:
+        key = await service.create("alice")
+        [old] = sql(directory, "SELECT * FROM keys")
+        await service.change(await service.key("alice"), state=KeyState.DISABLED)
+    put_back(directory, "keys", old)
+    with pytest.raises(Tampered, match=f"{key.id}, last written by record 4, was put back"):
+        verified(directory)
+
+
+async def test_a_saved_head_shows_a_rollback_even_after_the_log_has_grown(used):
+    early, copy = verified(used), used.database.read_bytes()
+    async with running(used) as service:
+        await service.create("lost")
+    saved = verified(used, saved=early)
+    for file in used.database.parent.glob("lutlock.db-*"):
+        file.unlink()
+    used.database.write_bytes(copy)
+    assert verified(used) == early
+    with pytest.raises(Tampered, match="Record 12 is missing"):
+        verified(used, saved=saved)
+    async with running(used) as service:
+        await service.create("other")
+    with pytest.raises(Tampered, match="differs from the saved head"):
+        verified(used, saved=saved)

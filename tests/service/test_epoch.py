@@ -1,0 +1,101 @@
+"""Two services share one store. A change through one holds on the other as soon as it returns."""
+
+import asyncio
+
+import pytest
+
+from lutlock_service.access.tokens import TokenState
+from lutlock_service.errors import Code, Refusal
+from lutlock_service.keys.key import KeyState
+from lutlock_service.operations.ecdh import Ecdh
+from tests.service.harness import running, sql, verified
+from tests.service.peer import Peer
+
+EXCHANGE = Ecdh(key="alice", peer_public_key=Peer().public_key)
+
+
+async def refusal_of(awaitable):
+    with pytest.raises(Refusal) as error:
+        await awaitable
+    return error.value
+
+
+async def warm(service):
+    await service.create("alice")
+    await service.run(EXCHANGE)
+
+
+async def test_a_cached_key_stops_when_disabled_and_works_when_enabled(directory):
+    async with running(directory) as one, running(directory) as other:
+        await warm(one)
+        assert (await other.change(await other.key("alice"), state=KeyState.DISABLED)).epoch == 1
+        for backend in ("software", None):  # Caught at the commit; then before any work.
+            refusal = await refusal_of(one.run(EXCHANGE))
+            assert sql(
+                directory, "SELECT outcome, backend FROM audit WHERE seq = ?", refusal.audit_seq
+            ) == [("key_not_active", backend)]
+        await other.change(await other.key("alice"), state=KeyState.ACTIVE)
+        assert len((await one.run(EXCHANGE)).result) == 32
+    assert verified(directory).epoch == 2
+
+
+async def test_a_cached_token_stops_for_every_kind_of_request(directory):
+    async with running(directory) as one, running(directory) as other:
+        await warm(one)
+        caller = await one.caller()
+        await other.change(caller.token, state=TokenState.REVOKED)
+        for request in (
+            one.create("bob"),
+            one.hsm.pipeline.run(caller, EXCHANGE),
+            one.hsm.pipeline.run(caller, Ecdh(key="absent", peer_public_key="")),
+            one.hsm.list_keys(caller, after="", limit=1),
+            one.hsm.get_key(caller, "alice"),
+            one.hsm.read_audit(caller, after=0, limit=1),
+            one.hsm.status(caller),
+        ):
+            assert (await refusal_of(request)).code is Code.UNAUTHENTICATED
+    assert sql(directory, "SELECT name FROM keys") == [("alice",)]
+
+
+async def test_a_change_holds_for_the_rest_of_its_own_commit(directory):
+    async with running(directory) as service:
+        await warm(service)
+        disable = service.change(await service.key("alice"), state=KeyState.DISABLED)
+        before, receipt, after = await asyncio.gather(
+            service.run(EXCHANGE), disable, refusal_of(service.run(EXCHANGE))
+        )
+    assert (before.audit_seq + 1, after.audit_seq - 1) == (receipt.seq, receipt.seq)
+    assert after.code is Code.KEY_NOT_ACTIVE
+
+
+async def test_an_unrelated_change_costs_no_request(directory):
+    async with running(directory) as one, running(directory) as other:
+        await warm(one)
+        await other.create("bob")
+        receipt = await other.change(await other.key("bob"), state=KeyState.DISABLED)
+        assert (await one.run(EXCHANGE)).audit_seq == receipt.seq + 1
+
+
+async def test_a_change_to_an_outdated_copy_is_refused(directory):
+    async with running(directory) as service:
+        await service.create("alice")
+        key = await service.key("alice")
+        await service.change(key, state=KeyState.DISABLED)
+        assert (await service.change(key, exportable=True)).refusal.code is Code.CHANGED_MEANWHILE
+        assert (await service.key("alice")).state == KeyState.DISABLED
+
+
+async def test_lowering_the_stored_epoch_releases_nothing(directory):
+    async with running(directory) as one, running(directory) as other:
+        await warm(one)
+        await other.change(await other.key("alice"), state=KeyState.DISABLED)
+        sql(directory, "UPDATE head SET epoch = 0")
+        assert (await refusal_of(one.run(EXCHANGE))).code is Code.AUDIT_UNAVAILABLE
+        sql(directory, "UPDATE head SET epoch = 1")
+
+
+async def test_a_miss_is_not_cached(directory):
+    async with running(directory) as one, running(directory) as other:
+        assert (await refusal_of(one.run(EXCHANGE))).code is Code.KEY_NOT_FOUND
+        key = await other.create("alice")
+        assert (await one.run(EXCHANGE)).key_id == key.id

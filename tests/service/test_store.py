@@ -1,0 +1,106 @@
+import stat
+
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+from cryptography.exceptions import InvalidTag
+
+from lutlock_service.access import tokens
+from lutlock_service.data_directory import DataDirectory
+from lutlock_service.errors import Code, Refusal, SetupError
+from lutlock_service.keys.key import Key
+from lutlock_service.seal import Wrapper
+from lutlock_service.store import database, schema
+from tests.service.harness import running, sql, verified
+
+
+def test_the_migrations_make_the_schema(directory):
+    with database.transaction(directory.database, writable=True) as connection:
+        assert compare_metadata(MigrationContext.configure(connection), schema.metadata) == []
+        assert connection.exec_driver_sql("PRAGMA journal_mode").scalar() == "wal"
+        assert connection.exec_driver_sql("PRAGMA synchronous").scalar() == 2
+
+
+def test_setting_up_makes_private_files_and_never_replaces_them(directory):
+    files = list(directory.database.parent.iterdir())
+    assert {file.name: stat.S_IMODE(file.stat().st_mode) for file in files} == dict.fromkeys(
+        ["lutlock.db", "unseal.key", "admin.token"], 0o600
+    )
+    before = [file.read_bytes() for file in files]
+    assert not directory.set_up()
+    assert [file.read_bytes() for file in files] == before
+
+
+def test_an_interrupted_set_up_is_finished_with_the_same_secrets(directory):
+    secrets = directory.unseal_key.read_text(), directory.admin_token.read_text()
+    directory.database.write_bytes(b"")
+    assert directory.set_up()
+    assert (directory.unseal_key.read_text(), directory.admin_token.read_text()) == secrets
+    assert verified(directory).seq == 1
+
+
+@pytest.mark.parametrize(
+    ("content", "advice"),
+    [(None, "is missing"), ("", "is damaged"), ("lutlock-unseal1_" + "0" * 64, "does not open")],
+)
+async def test_a_store_never_gets_a_new_unseal_key(directory, content, advice):
+    directory.unseal_key.unlink()
+    if content is not None:
+        directory.unseal_key.write_text(content)
+    assert not directory.set_up()
+    with pytest.raises(SetupError, match=advice):
+        await running(directory).__aenter__()
+    assert directory.unseal_key.exists() == (content is not None)
+
+
+async def test_a_store_from_a_newer_release_is_refused(directory):
+    sql(directory, "UPDATE alembic_version SET version_num = '9999'")
+    with pytest.raises(SetupError, match="newer"):
+        await running(directory).__aenter__()
+
+
+def test_another_database_is_refused_without_quoting_its_password(tmp_path):
+    with pytest.raises(SetupError, match="SQLite") as error:
+        DataDirectory.at(tmp_path, "postgresql://lutlock:hunter2@localhost/lutlock")
+    assert "hunter2" not in str(error.value)
+
+
+def test_every_bit_of_a_wrapped_secret_and_its_context_counts():
+    wrapper = Wrapper(bytes(32))
+    blob = wrapper.wrap(b"secret", b"context")
+    assert wrapper.unwrap(blob, b"context") == b"secret"
+    with pytest.raises(InvalidTag):
+        wrapper.unwrap(blob, b"another")
+    for bit in range(8 * len(blob)):
+        with pytest.raises(InvalidTag):
+            wrapper.unwrap((int.from_bytes(blob) ^ 1 << bit).to_bytes(len(blob)), b"context")
+
+
+@pytest.mark.parametrize("column", [*Key._fields, "mac"])
+async def test_every_column_of_a_key_is_authenticated(directory, column):
+    async with running(directory) as service:
+        key = await service.create("alice")
+        sql(directory, f"UPDATE keys SET {column} = 77")
+        with pytest.raises(Refusal) as error:
+            await service.key(key.id if column == "name" else "alice")
+    assert error.value.code is Code.STORE_TAMPERED
+
+
+async def test_a_genuine_row_cannot_answer_for_another(directory):
+    async with running(directory) as service:
+        await service.create("ALICE")
+        sql(directory, "ALTER TABLE keys RENAME TO moved")
+        columns = ", ".join(schema.keys.columns.keys()).replace("name", "name COLLATE NOCASE name")
+        sql(directory, f"CREATE VIEW keys AS SELECT {columns} FROM moved")
+        with pytest.raises(Refusal) as error:
+            await service.key("alice")
+    assert error.value.code is Code.STORE_TAMPERED
+
+
+async def test_writing_to_the_database_mints_no_token(directory):
+    forged = tokens.new_secret()
+    sql(directory, "UPDATE tokens SET digest = ?", tokens.digest_of(forged))
+    async with running(directory) as service:
+        with pytest.raises(Refusal) as error:
+            await service.hsm.authenticate(forged, "request")
+    assert error.value.code is Code.UNAUTHENTICATED
