@@ -13,6 +13,7 @@ An entry that fails in 2 or 3 is recorded as refused, and the others are not aff
 from collections.abc import Sequence
 
 from sqlalchemy import Connection, func, insert, select, update
+from sqlalchemy.dialects import sqlite
 
 from lutlock_service import clock
 from lutlock_service.access import policy
@@ -28,8 +29,8 @@ from lutlock_service.store.rows import Row, Rows
 
 _READ_HEAD = select(schema.head).with_for_update()
 _WRITE_HEAD = update(schema.head)
-_WRITE_RECORDS = insert(schema.audit)
-_RECORD_COLUMNS = schema.audit.columns.keys()
+# Compiled once and given tuples: binding by name would cost more than the insert itself.
+_WRITE_RECORDS = str(insert(schema.audit).compile(dialect=sqlite.dialect()))
 
 
 class Writer:
@@ -87,13 +88,12 @@ class Writer:
                 refusal, entry = overruled, _refused(entry, overruled)
             record = _record(entry, seq, time)
             digest = chain.link(digest, record)
-            values = (*record, digest, chain.tag(digest, self._keys))
-            records.append(dict(zip(_RECORD_COLUMNS, values, strict=True)))
+            records.append((*record, digest, chain.tag(digest, self._keys)))
             receipts.append(Receipt(seq, epoch, refusal))
 
         head = Head.sign(self._keys, seq=seq, digest=digest, time=time, epoch=epoch)
         self._rows.insert(connection, new_rows)
-        connection.execute(_WRITE_RECORDS, records)
+        connection.exec_driver_sql(_WRITE_RECORDS, records)
         connection.execute(_WRITE_HEAD, head._asdict())
         return head, receipts
 

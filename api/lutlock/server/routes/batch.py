@@ -76,7 +76,9 @@ async def batch(call: Call, body: BatchRequest) -> BatchReply:
         except Refusal as refusal:
             if not results:
                 raise
-            outcomes = [refusal] * len(operations)  # The keys of earlier stages exist by now.
+            # The keys of earlier stages exist by now, so their results must not be dropped.
+            failed = BatchError(problems.problem(refusal))
+            return BatchReply(results + [failed] * (len(body.operations) - len(results)))
         results += [
             BatchError(problems.problem(outcome))
             if isinstance(outcome, Refusal)
