@@ -43,3 +43,4 @@ class Status(IntEnum):
 
 class Profile(IntEnum):
     FAST = 1
+    MULTI = 2

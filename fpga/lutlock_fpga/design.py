@@ -3,7 +3,8 @@
 from pathlib import Path
 
 from lutlock_driver.commands import Profile
-from lutlock_fpga import core_package, limbs, link_package, profiles
+from lutlock_fpga import core_package, link_package, profiles
+from lutlock_fpga.bounds.limbs import LIMB_BITS
 from lutlock_fpga.microcode import isa
 from lutlock_fpga.microcode.assembler import Image
 from lutlock_fpga.microcode.units import WORD_BITS
@@ -15,23 +16,30 @@ RTL = _PACKAGE / "rtl" if (_PACKAGE / "rtl").is_dir() else _PACKAGE.parent / "rt
 
 def emit(directory: Path, profile: Profile = Profile.FAST) -> list[Path]:
     """Writes what is generated into `directory`, and returns every source in compile order."""
-    packages = emit_core(directory, profile), directory / "link_pkg.sv"
-    packages[1].write_text(link_package.render())
-    return [*packages, *sorted(RTL.rglob("*.sv"))]
+    core = emit_core(directory, profile)
+    package = directory / "link_pkg.sv"
+    package.write_text(link_package.render())
+    return [*core, package, *_sources(RTL / "link"), *_sources(RTL)]
 
 
-def emit_core(directory: Path, profile: Profile) -> Path:
-    """Writes the core's share of what is generated, and returns its package."""
+def emit_core(directory: Path, profile: Profile) -> list[Path]:
+    """The same for the core alone."""
+    build = profiles.BUILDS[profile]
     directory.mkdir(parents=True, exist_ok=True)
     write_memories(directory, profiles.image(profile))
     package = directory / "core_pkg.sv"
-    package.write_text(core_package.render())
-    return package
+    package.write_text(core_package.render(build))
+    folders = RTL / "field" / build.datapath, RTL / "field", RTL / "core"
+    return [package, *(path for folder in folders for path in _sources(folder))]
+
+
+def _sources(folder: Path) -> list[Path]:
+    return sorted(folder.glob("*.sv"), key=lambda path: (not path.stem.endswith("_pkg"), path))
 
 
 def write_memories(directory: Path, image: Image) -> None:
     """The files that the RTL's $readmemh expects in the working directory."""
-    padding = [isa.Instruction()] * (isa.ROM_DEPTH - len(image.instructions))
+    padding = [isa.Instruction()] * ((1 << image.units.rom_bits) - len(image.instructions))
     program = [each.encode(address) for address, each in enumerate(image.instructions + padding)]
     values = [_in_limbs(image.constants.get(address, 0)) for address in range(isa.ROWS.stop)]
     for name, words in (
@@ -43,5 +51,7 @@ def write_memories(directory: Path, image: Image) -> None:
 
 
 def _in_limbs(value: int) -> int:
-    words = ((value >> WORD_BITS * index) % (1 << WORD_BITS) for index in range(limbs.LIMBS))
-    return sum(word << limbs.LIMB_BITS * index for index, word in enumerate(words))
+    """A negative value has every limb negated."""
+    sign, shifts = -1 if value < 0 else 1, range(0, value.bit_length(), WORD_BITS)
+    words = (sign * ((abs(value) >> shift) % (1 << WORD_BITS)) for shift in shifts)
+    return sum(word % (1 << LIMB_BITS) << LIMB_BITS * index for index, word in enumerate(words))

@@ -14,10 +14,8 @@ RUN_EXAMPLE = f"verilator --binary -o example -f {FILE_LIST} {EXAMPLE.name} && o
 
 def export(directory: Path, profile: Profile = Profile.FAST) -> None:
     """The RTL, the memories' contents, a list of the RTL in compile order, and an example bench."""
-    package = design.emit_core(directory, profile)
-    sources = [
-        path for part in ("field", "core") for path in sorted((design.RTL / part).glob("*.sv"))
-    ]
+    sources = design.emit_core(directory, profile)
     for path in (*sources, EXAMPLE):
-        shutil.copy(path, directory)
-    (directory / FILE_LIST).write_text("".join(f"{path.name}\n" for path in (package, *sources)))
+        if path.parent != directory:
+            shutil.copy(path, directory)
+    (directory / FILE_LIST).write_text("".join(f"{path.name}\n" for path in sources))

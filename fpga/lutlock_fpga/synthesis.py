@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from lutlock_driver.commands import Profile
-from lutlock_fpga import design, floorplan
+from lutlock_fpga import design
 from lutlock_fpga.simulator.verilator import SCRIPTS
 
 NETLIST = "netlist.json"
@@ -59,7 +59,7 @@ def route(netlist: Path, pins: Path, bitstream: Path, *, seed: int) -> Routed:
     bitstream.unlink(missing_ok=True)
     directory = bitstream.with_suffix("")
     directory.mkdir(exist_ok=True)
-    (directory / NETLIST).write_text(floorplan.place(netlist.read_text()))
+    shutil.copy(netlist, directory)
     shutil.copy(pins, directory)
     run(
         directory,

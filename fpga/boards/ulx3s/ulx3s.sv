@@ -1,7 +1,7 @@
 // Lutlock on a ULX3S with an LFE5U-85F, talking through the board's USB serial port at 3 Mbaud.
 // Ports have the names that the board's makers give them.
 module ulx3s #(
-  parameter int unsigned ClockMhz = 100  // 75 to 110, in steps of 5.
+  parameter int unsigned ClockMhz = 100  // 50 to 110, in steps of 5.
 ) (
   input  logic       clk_25mhz,
   input  logic       ftdi_txd,  // From the host.

@@ -10,8 +10,8 @@ module ulx3s_pll #(
   output logic locked_o
 );
 
-  if (ClockMhz < 75 || ClockMhz > 110 || ClockMhz % 5 != 0) begin : gen_bad_parameter
-    $fatal(1, "ClockMhz must be 75 to 110, in steps of 5");
+  if (ClockMhz < 50 || ClockMhz > 110 || ClockMhz % 5 != 0) begin : gen_bad_parameter
+    $fatal(1, "ClockMhz must be 50 to 110, in steps of 5");
   end
 
   // The oscillator's range is 400 to 800 MHz.

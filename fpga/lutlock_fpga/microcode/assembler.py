@@ -1,14 +1,18 @@
 """Turns a program into memory contents: schedules it, allocates registers and resolves jumps."""
 
 import heapq
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import accumulate
+from itertools import accumulate, chain, groupby
 
-from lutlock_fpga.microcode.graph import CompileError, Operation
-from lutlock_fpga.microcode.isa import ROM_DEPTH, WRITES_REGISTER, ZERO, Instruction, Op
+from lutlock_fpga.microcode.graph import Block, CompileError, Operation
+from lutlock_fpga.microcode.isa import DELAY_SLOTS, WRITES_REGISTER, ZERO, Instruction, Op
 from lutlock_fpga.microcode.program import Program
 from lutlock_fpga.microcode.scheduler import Schedule, schedule
 from lutlock_fpga.microcode.units import Units
+
+_EXIT = -1 - DELAY_SLOTS
+"""Where in a block its jump lies."""
 
 
 @dataclass(frozen=True)
@@ -20,21 +24,33 @@ class Image:
 
 
 def assemble(program: Program) -> Image:
-    blocks = program.blocks
-    schedules = [schedule(block, program.units) for block in blocks]
-    *starts, size = accumulate((each.length for each in schedules), initial=0)
-    if size > ROM_DEPTH:
-        raise CompileError(f"the program has {size} instructions; the ROM holds {ROM_DEPTH}")
-    address = dict(zip(blocks, starts, strict=True))
-    instructions = [Instruction()] * size
-    for block, timing in zip(blocks, schedules, strict=True):
-        for operation, instruction in _allocate(timing, program.storage.free).items():
-            if operation is block.exit and block.target:
-                if block.target not in address:
-                    raise CompileError("a jump goes to a label that was never placed")
-                instruction = replace(instruction, number=address[block.target])
-            instructions[address[block] + timing.cycles[operation]] = instruction
-    return Image(program.units, instructions, program.storage.contents)
+    code = [_code(block, program.storage.free) for block in program.blocks]
+    *starts, size = accumulate(map(len, code), initial=0)
+    if size > 1 << program.units.rom_bits:
+        raise CompileError(f"the program has {size} instructions, more than the ROM holds")
+    address = dict(zip(program.blocks, starts, strict=True))
+    for block, instructions in zip(program.blocks, code, strict=True):
+        if block.target:
+            if block.target not in address:
+                raise CompileError("a jump goes to a label that was never placed")
+            instructions[_EXIT] = replace(instructions[_EXIT], number=address[block.target])
+    return Image(program.units, list(chain(*code)), program.storage.contents)
+
+
+def _code(block: Block, registers: list[int]) -> list[Instruction]:
+    timing = schedule(block)
+    instructions = [Instruction()] * timing.length
+    for operation, instruction in _allocate(timing, registers).items():
+        instructions[timing.cycles[operation]] = instruction
+    if block.units.pauses:
+        instructions[:_EXIT] = _with_pauses(instructions[:_EXIT])
+    return instructions
+
+
+def _with_pauses(instructions: list[Instruction]) -> Iterator[Instruction]:
+    for idle, group in groupby(instructions, key=lambda instruction: instruction.op == Op.NOP):
+        run = list(group)
+        yield from [Instruction(number=len(run) - 1)] if idle else run
 
 
 def _allocate(timing: Schedule, registers: list[int]) -> dict[Operation, Instruction]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 
 from lutlock_fpga.microcode.isa import Instruction
+from lutlock_fpga.microcode.units import Units
 
 
 class CompileError(Exception):
@@ -62,6 +63,8 @@ class Block:
     """A jump, or the like. Without one, control falls into the next block."""
     target: Block | None = None
     repeats: int = 1
+    units: Units = field(init=False)
+    """As they are set where the block is placed."""
 
 
 class Latch:

@@ -1,6 +1,9 @@
 """Runs a compiled image on Python integers: the model that the RTL is tested against.
 
 It keeps the core's timing too, and raises `Hazard` where the RTL would silently compute garbage.
+Beside each value it carries a bound that holds for any request; control flow is the same for all
+of them, so one run proves that no value of a command outgrows the datapath.
+
 It is not constant time, so it is for test values only.
 """
 
@@ -8,11 +11,10 @@ from dataclasses import dataclass, field
 from typing import Generic, TypeVar
 
 from lutlock_driver.commands import MAX_PAYLOAD, Status
-from lutlock_driver.curves import SECP256K1
 from lutlock_fpga.microcode import isa
 from lutlock_fpga.microcode.assembler import Image
 from lutlock_fpga.microcode.isa import AddMode, Condition, Instruction, Lookup, Op
-from lutlock_fpga.microcode.units import WORD_BITS
+from lutlock_fpga.microcode.units import SIGNED_WORD, WORD_BITS
 
 _T = TypeVar("_T")
 _WORD_SIZE = WORD_BITS // 8
@@ -38,6 +40,8 @@ class _Result(Generic[_T]):
     ready: int = 0
     exact: bool = True
     """Whether the RTL's limbs spell this very integer, rather than one congruent to it."""
+    bound: int = 0
+    """On the magnitude."""
 
 
 def run(image: Image, opcode: int, payload: bytes) -> Outcome:
@@ -62,10 +66,11 @@ class _Core:
         self._opcode, self._payload = opcode, payload
         self._outcome = Outcome()
         self._cycle = self._counter = self._return_address = 0
-        self._registers = {address: _Result(value) for address, value in image.constants.items()}
+        self._registers = {at: _Result(x, bound=abs(x)) for at, x in image.constants.items()}
         self._overwritten: dict[int, _Result[int]] = {}
         self._products: list[_Result[int]] = []
         self._integer = self._tested = self._digit = _Result(0)
+        self._bound = 0
         self._divsteps = _Result(divsteps(0, 0, 0))
 
     def run(self) -> Outcome:
@@ -73,8 +78,9 @@ class _Core:
         upcoming = [isa.COMMAND_VECTOR + i for i in range(1 + isa.DELAY_SLOTS)]
         while True:
             address = upcoming.pop(0)
-            outcome.addresses.append(address)
             instruction = self._image.instructions[address]
+            cycles = 1 + instruction.number if instruction.op == Op.NOP else 1
+            outcome.addresses += [address] * cycles
             if instruction.op == Op.FINISH:
                 if outcome.status != Status.OK:
                     outcome.reply = b""
@@ -83,7 +89,7 @@ class _Core:
             target = self._control(instruction, following)
             upcoming.append(following if target is None else target)
             self._compute(instruction)
-            self._cycle += 1
+            self._cycle += cycles
 
     def _control(self, i: Instruction, following: int) -> int | None:
         match i.op:
@@ -110,82 +116,113 @@ class _Core:
             Condition.ALWAYS: True,
             Condition.OPCODE_IS: self._opcode == i.b,
             Condition.LENGTH_IS: len(self._payload) == i.number,
+            Condition.LENGTH_REACHES: len(self._payload) >= i.number,
             Condition.FAILED: self._outcome.status != Status.OK,
             Condition.COUNTING: self._counter != 0,
             Condition.IS_ZERO: integer == 0,
             Condition.NOT_ZERO: integer != 0,
-            Condition.BELOW_P: integer < SECP256K1.p,
-            Condition.BELOW_N: integer < SECP256K1.n,
+            Condition.BELOW: integer < self._bound,
         }[Condition(i.mode)]
 
     def _compute(self, i: Instruction) -> None:
         ready = self._cycle + self._units.latency(i)
         match i.op:
             case op if op in isa.WRITES_REGISTER:
+                value, bound = self._sum(i)
+                if not self._units.digits and op != Op.COPY_INTEGER:
+                    value, bound = value % self._units.modulus, self._units.modulus
+                elif self._units.digits:
+                    self._check_room(bound, self._units.words)
                 if i.dst in self._registers:
                     self._overwritten[i.dst] = self._registers[i.dst]
-                self._registers[i.dst] = _Result(self._sum(i), ready, op == Op.COPY_INTEGER)
+                self._registers[i.dst] = _Result(value, ready, op == Op.COPY_INTEGER, bound)
             case Op.MULTIPLY:
-                if (
-                    self._products
-                    and ready - self._products[-1].ready < self._units.product_interval
-                ):
+                if any(ready - p.ready < self._units.product_interval for p in self._products[-1:]):
                     raise Hazard(f"the multiplier is busy in cycle {self._cycle}")
-                self._products.append(_Result(self._read(i.a) * self._read(i.b), ready))
+                value, bound = self._product(self._read(i.a), self._read(i.b))
+                self._products.append(_Result(value, ready, bound=bound))
+            case Op.MODULUS:
+                self._units = self._units.for_modulus(self._read(i.a).value)
             case Op.DIGIT:
-                window = self._read(i.a, exact=True) >> isa.DIGIT_BITS * self._counter
+                window = self._read(i.a, exact=True).value >> isa.DIGIT_BITS * self._counter
                 self._digit = _Result(window % (1 << isa.DIGIT_BITS), ready)
                 self._outcome.digits.append(self._digit.value)
             case Op.LOAD | Op.REDUCE | Op.STORE:
                 self._use(self._integer)
+                self._bound = self._read(i.b, exact=True).value
                 self._tested = _Result(self._next_integer(i), ready + self._units.test_delay)
                 dropped = WORD_BITS * i.mode if i.op == Op.REDUCE else 0
-                self._integer = _Result(self._tested.value >> dropped, ready)
+                bound = 1 << WORD_BITS * i.mode if i.op == Op.LOAD else self._bound >> dropped
+                self._integer = _Result(self._tested.value >> dropped, ready, bound=bound)
             case Op.DIVSTEPS_START:
-                f, g = self._read(i.b, exact=True), self._read(i.a, exact=True)
+                f, g = (self._read(address, exact=True).value for address in (i.b, i.a))
                 self._divsteps = _Result(divsteps(0, f, g), ready)
             case Op.DIVSTEPS:
                 self._divsteps = _Result(divsteps(*self._use(self._divsteps)[:3]), ready)
 
-    def _sum(self, i: Instruction) -> int:
+    def _sum(self, i: Instruction) -> tuple[int, int]:
+        """The value, and its bound."""
         match i.op:
             case Op.COPY_INTEGER:
-                return self._use(self._integer)
+                return self._use(self._integer), self._integer.bound
             case Op.COPY_MATRIX:
-                return self._use(self._divsteps)[3][i.number]
+                return self._use(self._divsteps)[3][i.number], 1 << isa.DIVSTEPS_PER_ROUND
             case Op.LOOKUP:
                 digit = 2 * self._use(self._digit) - (2 * isa.TABLE_SIZE - 1)
                 row = self._counter * isa.ROW_SIZE if i.number & Lookup.BY_ROW else 0
-                entry = self._read(i.a ^ row ^ abs(digit) // 2)
-                return -entry if digit < 0 and i.number & Lookup.SIGNED else entry
+                table = [self._read(i.a ^ row ^ index) for index in range(isa.TABLE_SIZE)]
+                sign = -1 if digit < 0 and i.number & Lookup.SIGNED else 1
+                return sign * table[abs(digit) // 2].value, max(entry.bound for entry in table)
             case Op.ADD_PRODUCT:
                 emerged = (p for p in reversed(self._products) if p.ready <= self._cycle)
-                a = self._use(next(emerged, self._products[0]))
+                a = next(emerged, self._products[0])
             case _:
                 a = self._read(i.a)
-        a = (-a if i.mode & AddMode.INVERT_A else a) << (i.mode & isa.MAX_SHIFT)
-        b = -self._read(i.b) if i.mode & AddMode.INVERT_B else self._read(i.b)
-        return (a + b) % self._units.modulus
+        b, shift = self._read(i.b), i.mode & isa.MAX_SHIFT
+        first = -self._use(a) if i.mode & AddMode.INVERT_A else self._use(a)
+        second = -b.value if i.mode & AddMode.INVERT_B else b.value
+        return (first << shift) + second, (a.bound << shift) + b.bound
+
+    def _product(self, a: _Result[int], b: _Result[int]) -> tuple[int, int]:
+        units = self._units
+        if not units.digits:
+            return a.value * b.value, a.bound * b.bound
+        self._check_room(a.bound, units.digits)
+        # The quotient's digits are signed, so it lies in a span of one radix that starts here.
+        least = SIGNED_WORD.start * (units.radix - 1) // ((1 << WORD_BITS) - 1)
+        product, modulus = a.value * b.value, units.signed_modulus
+        quotient = least + (product * pow(-modulus, -1, units.radix) - least) % units.radix
+        bound = (a.bound * b.bound - least * units.modulus) // units.radix + 1
+        return (product + quotient * modulus) // units.radix, bound
+
+    def _check_room(self, bound: int, words: int) -> None:
+        """The top word is signed, and may be off by the carries that the words below still hold."""
+        if bound.bit_length() > WORD_BITS * words - 2:
+            raise Hazard(f"a value could outgrow {words} words in cycle {self._cycle}")
 
     def _next_integer(self, i: Instruction) -> int:
         end, size = (i.number + 1) * _WORD_SIZE, i.mode * _WORD_SIZE
         if i.op == Op.LOAD:
             return int.from_bytes(self._payload.ljust(MAX_PAYLOAD, b"\0")[end - size : end])
-        residue = self._read(i.a) % self._units.modulus
+        source = self._read(i.a)
+        if self._units.digits and source.bound > self._bound:
+            raise Hazard(f"a value could be too long to reduce in cycle {self._cycle}")
+        residue = source.value % self._bound if self._bound else source.value
         if i.op == Op.STORE:
             if len(self._outcome.reply) != end - size:
                 raise Hazard("the reply's fields must be stored in order, with no gaps")
             self._outcome.reply += (residue % (1 << 8 * size)).to_bytes(size)
         return residue
 
-    def _read(self, address: int, *, exact: bool = False) -> int:
+    def _read(self, address: int, *, exact: bool = False) -> _Result[int]:
         """A register keeps its old value until the cycle in which the new one is written."""
         result = self._registers.get(address)
         if result and self._cycle < result.ready - 1:
             result = self._overwritten.get(address)
         if result is None or (exact and not result.exact):
             raise Hazard(f"address {address} has no {'exact ' * exact}value in cycle {self._cycle}")
-        return self._use(result)
+        self._use(result)
+        return result
 
     def _use(self, result: _Result[_T]) -> _T:
         if self._cycle < result.ready:

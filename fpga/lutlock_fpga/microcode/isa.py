@@ -7,10 +7,9 @@ and pads with `NOP`. So a program's running time depends only on its jumps.
 from dataclasses import dataclass
 from enum import IntEnum, IntFlag
 
-FIELD_BITS = {"op": 5, "dst": 7, "a": 10, "b": 8, "mode": 5, "number": 12}
+FIELD_BITS = {"op": 5, "dst": 7, "a": 10, "b": 8, "mode": 6, "number": 13}
 """The fields of an instruction, most significant first. A parity bit follows them."""
 
-ROM_DEPTH = 1 << FIELD_BITS["number"]
 
 # One address space holds field values. `dst` reaches the working registers, `b` the constants
 # too, and `a` everything, so no instruction can overwrite a constant.
@@ -26,7 +25,6 @@ DIGIT_BITS = 4
 TABLE_SIZE = 1 << (DIGIT_BITS - 1)
 """A table has an entry for each magnitude 1, 3 … 15."""
 ROW_SIZE = 2 * TABLE_SIZE
-COUNTER_BITS = 6
 
 DIVSTEPS_PER_ROUND = 59
 
@@ -40,6 +38,7 @@ CLEANUP_VECTOR = 1 + DELAY_SLOTS
 
 class Op(IntEnum):
     NOP = 0
+    """In a build that has pauses, it lasts `number` further cycles."""
     ADD = 1
     """dst ← a + b, scaled and signed by `mode` (see `AddMode`)."""
     ADD_PRODUCT = 2
@@ -55,11 +54,11 @@ class Op(IntEnum):
     DIGIT = 7
     """digit ← the window of a that the loop counter names."""
     LOAD = 8
-    """integer ← `mode` words of the request, of which the last is word `number`."""
+    """integer ← `mode` words of the request, ending at word `number`. b is a bound."""
     REDUCE = 9
-    """integer ← a mod p, without its `mode` lowest words."""
+    """integer ← a mod b, without its `mode` lowest words."""
     STORE = 10
-    """integer ← a mod p, which also goes to `mode` words of the reply, ending at word `number`."""
+    """integer ← a mod b, which also goes to `mode` words of the reply, ending at word `number`."""
     DIVSTEPS_START = 11
     """Runs one round of divsteps from f = b, g = a."""
     DIVSTEPS = 12
@@ -74,6 +73,11 @@ class Op(IntEnum):
     CALL = 17
     RETURN = 18
     FINISH = 19
+    MODULUS = 20
+    """A Montgomery multiplier takes modulus a, with `mode` digits. b is -1/a mod 2^16.
+
+    `number` is 1 if b is not one, which makes each digit take a second cycle.
+    """
 
 
 WRITES_REGISTER = {Op.ADD, Op.ADD_PRODUCT, Op.COPY_INTEGER, Op.COPY_MATRIX, Op.LOOKUP}
@@ -108,14 +112,15 @@ class Condition(IntEnum):
     """The request's opcode equals b."""
     LENGTH_IS = 3
     """The request has `number` bytes."""
-    FAILED = 4
-    COUNTING = 5
+    LENGTH_REACHES = 4
+    FAILED = 5
+    COUNTING = 6
     """The counter is not zero. A jump on this condition also decrements it."""
-    IS_ZERO = 6
+    IS_ZERO = 7
     """This and those below describe the integer, before any words were dropped."""
-    NOT_ZERO = 7
-    BELOW_P = 8
-    BELOW_N = 9
+    NOT_ZERO = 8
+    BELOW = 9
+    """What `LOAD` read is below its bound."""
 
 
 @dataclass(frozen=True)

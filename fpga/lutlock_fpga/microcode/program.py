@@ -17,7 +17,6 @@ from operator import index
 from lutlock_driver.commands import Status
 from lutlock_fpga.microcode.graph import Block, CompileError, Latch, LeakError, Operation
 from lutlock_fpga.microcode.isa import (
-    COUNTER_BITS,
     TABLE_SIZE,
     WORKING,
     ZERO,
@@ -65,7 +64,7 @@ class Program:
     """Starts with the two blocks that the hardware enters: `on_command` and `on_cleanup`."""
 
     def __init__(self, units: Units) -> None:
-        self.units = units
+        self.units = self._first_units = units
         self.storage = Storage()
         self.blocks: list[Block] = []
         self.on_command, self.on_cleanup = Block(), Block()
@@ -77,7 +76,25 @@ class Program:
     # Values
 
     def constant(self, integer: int) -> Value:
+        """These very limbs. In a formula, a Python integer stands for a field element instead."""
         return self._emitter.constant(integer)
+
+    def element(self, integer: int) -> Value:
+        return self._emitter.element(integer)
+
+    def lift(self, integer: Value) -> Value:
+        """An exact integer as a field element, in the multiplier's form."""
+        return integer * self.units.radix
+
+    def use_modulus(self, modulus: int) -> None:
+        """Sets a Montgomery multiplier, for all that is written from here on."""
+        if not self.units.digits:
+            raise CompileError("this build's multiplier has a fixed modulus")
+        units = self.units = self.units.for_modulus(modulus)
+        self.label(Block())
+        a, b = map(self.storage.constant, (units.signed_modulus, units.quotient_factor))
+        self._emitter.emit(Op.MODULUS, a, b, mode=units.digits, number=units.quotient_factor != 1)
+        self.label(Block())
 
     def __getitem__(self, variable: Variable) -> Value:
         if variable in self._assigned:
@@ -93,13 +110,14 @@ class Program:
 
     # The integer unit: exact values, tests on them, and the frame buffers
 
-    def load(self, field: Field) -> Integer:
-        return self._new_integer(self._move(Op.LOAD, field), field.secret)
+    def load(self, field: Field, *, bound: int = 0) -> Integer:
+        """`Condition.BELOW` then compares it with `bound`."""
+        load = self._move(Op.LOAD, field, ZERO, self.storage.constant(bound))
+        return self._new_integer(load, field.secret)
 
     def reduce(self, value: Value, *, drop_bits: int = 0) -> Integer:
         """The least residue of `value`, shifted right by whole words."""
-        source = value.plain(self._emitter)
-        reduce = self._emitter.emit(Op.REDUCE, source, mode=_words(drop_bits))
+        reduce = self._emitter.emit(Op.REDUCE, *self._to_reduce(value), mode=_words(drop_bits))
         return self._new_integer(reduce, value.secret)
 
     def value(self, integer: Integer) -> Value:
@@ -110,14 +128,19 @@ class Program:
 
     def store(self, value: Value, field: Field) -> Integer:
         """Writes the least residue of `value` to the reply, and returns it as it was written."""
-        store = self._move(Op.STORE, field, value.plain(self._emitter))
+        store = self._move(Op.STORE, field, *self._to_reduce(value))
         return self._new_integer(store, value.secret)
 
-    def _move(self, op: Op, field: Field, source: Source = ZERO) -> Operation:
+    def _to_reduce(self, value: Value) -> tuple[Source, Source]:
+        if self.units.digits:  # This leaves Montgomery's form, and makes any sum short again.
+            value *= self.constant(1)
+        return value.plain(self._emitter), self.storage.constant(self.units.modulus)
+
+    def _move(self, op: Op, field: Field, a: Source, b: Source) -> Operation:
         if _words(8 * field.size) > self.units.words:
             raise CompileError("the field is wider than a register")
         words, last = _words(8 * field.size), _words(8 * field.end) - 1
-        return self._emitter.emit(op, source, mode=words, number=last)
+        return self._emitter.emit(op, a, b, mode=words, number=last)
 
     def _new_integer(self, maker: Operation, secret: bool) -> Integer:
         self._integer.write(maker)
@@ -175,7 +198,7 @@ class Program:
         self._status.write(require)
 
     def count(self, value: int) -> None:
-        if self._in_loop or index(value) not in range(1 << COUNTER_BITS):
+        if self._in_loop or index(value) not in range(1 << self.units.counter_bits):
             raise CompileError(f"the loop counter is in use, or cannot hold {value}")
         self._counter.write(self._emitter.emit(Op.COUNT, number=value))
 
@@ -189,15 +212,25 @@ class Program:
         if index(times) % unroll:
             raise CompileError(f"{times} rounds cannot be unrolled {unroll} at a time")
         if resume:  # The counter is at `times`. Setting it anew would hide a flip.
-            self._counter.write(self._emitter.emit(Op.COUNT_DOWN))
+            self._count_down()
         else:
             self.count(times - 1)
-        top = Block(repeats=times // unroll)
+        self._repeat(Block(repeats=times // unroll), body, unroll)
+
+    def count_off(self, body: Callable[[], None]) -> None:
+        """The same for a subroutine, whose caller sets the counter to the number of rounds."""
+        self._count_down()
+        self._repeat(Block(), body, 1)
+
+    def _count_down(self) -> None:
+        self._counter.write(self._emitter.emit(Op.COUNT_DOWN))
+
+    def _repeat(self, top: Block, body: Callable[[], None], unroll: int) -> None:
         self.label(top)
         self._in_loop = True
         for copy in range(unroll):
             if copy:
-                self._counter.write(self._emitter.emit(Op.COUNT_DOWN))
+                self._count_down()
             body()
         self._in_loop = False
         self.jump(top, Test(Condition.COUNTING))
@@ -230,12 +263,14 @@ class Program:
 
     def wipe_and_finish(self) -> None:
         """The only way to end a command. Overwrites every register of every unit with zero."""
+        if self.units.digits:
+            self.use_modulus(self._first_units.modulus)
         self.label(Block())
         zero = self.constant(0)
         self.digit(zero)
         self._matrix.write(self._emitter.emit(Op.DIVSTEPS_START))
-        self.reduce(zero)
-        product = zero * zero
+        self._integer.write(self._emitter.emit(Op.REDUCE))
+        product = zero * zero  # Through the multiplier, to the last register.
         for address in WORKING:
             self[Variable(address, secret=True)] = product if address == WORKING[-1] else zero
         self.label(Block())
@@ -255,7 +290,8 @@ class Program:
 
     def _begin(self, block: Block) -> None:
         self.blocks.append(block)
-        self._emitter = Emitter(block, self.units, self.storage.constant)
+        block.units = self.units
+        self._emitter = Emitter(block, self.storage.constant)
         self._assigned: dict[Variable, Value] = {}
         self._integer, self._digit, self._matrix, self._status = Latch(), Latch(), Latch(), Latch()
         self._counter = Latch(hold=self.units.digit)

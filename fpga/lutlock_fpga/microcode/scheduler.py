@@ -12,7 +12,6 @@ from graphlib import TopologicalSorter
 
 from lutlock_fpga.microcode.graph import Block, Operation
 from lutlock_fpga.microcode.isa import DELAY_SLOTS
-from lutlock_fpga.microcode.units import Units
 
 _NUDGES_PER_TRIAL = 6
 _NUDGE_CYCLES = 20.0
@@ -24,8 +23,8 @@ class Schedule:
     length: int
 
 
-def schedule(block: Block, units: Units) -> Schedule:
-    problem = _Problem(block, units)
+def schedule(block: Block) -> Schedule:
+    problem = _Problem(block)
     priorities = problem.critical_paths()
     best = problem.place(priorities)
     groups = list(priorities)
@@ -43,8 +42,8 @@ def schedule(block: Block, units: Units) -> Schedule:
 
 
 class _Problem:
-    def __init__(self, block: Block, units: Units) -> None:
-        self._block, self._units = block, units
+    def __init__(self, block: Block) -> None:
+        self._block = block
         self._needs = {op: op.needs() for op in block.operations if op.leader is op}
         self._feeds: dict[Operation, list[Operation]] = {group: [] for group in self._needs}
         for group, needed in self._needs.items():
@@ -96,11 +95,13 @@ class _Problem:
     def _place_product(
         self, product: Operation, cycles: dict[Operation, int], issue: set[int], busy: set[int]
     ) -> None:
-        interval = self._units.product_interval
+        interval = self._block.units.product_interval
         soonest = [_earliest(taker, cycles) for taker in product.takers]
         start = max(_earliest(product, cycles), max(soonest) - product.latency - interval + 1)
         while True:
-            if start not in issue and busy.isdisjoint(range(start, start + interval)):
+            if overlap := busy.intersection(range(start, start + interval)):
+                start = max(overlap)
+            elif start not in issue:
                 emerges = start + product.latency
                 slots = [c for c in range(emerges, emerges + interval) if c not in issue]
                 taken = []

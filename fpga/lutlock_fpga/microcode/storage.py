@@ -33,6 +33,7 @@ class Storage:
         self.contents = {ZERO: 0}
         self._spare_constants = list(CONSTANTS)
         self._constants = {0: ZERO}
+        self._tables: dict[tuple[int, ...], Table] = {}
         self._spare_columns = list(range(ROWS.stop - ROW_SIZE, ROWS.stop, TABLE_SIZE))
 
     def variable(self, *, secret: bool = True) -> Variable:
@@ -48,9 +49,11 @@ class Storage:
         return self._constants[integer]
 
     def constant_table(self, entries: Sequence[int]) -> Table:
-        table = Table(_take_table(self._spare_constants, "constants"))
-        self._fill(table.address, entries)
-        return table
+        key = tuple(entries)
+        if key not in self._tables:
+            self._tables[key] = Table(_take_table(self._spare_constants, "constants"))
+            self._fill(self._tables[key].address, entries)
+        return self._tables[key]
 
     def row_table(self, rows: Sequence[Sequence[int]]) -> Table:
         """A constant table that differs for each value of the loop counter."""

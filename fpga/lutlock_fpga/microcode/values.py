@@ -11,7 +11,6 @@ from typing import NoReturn
 
 from lutlock_fpga.microcode.graph import Block, CompileError, LeakError, Operation
 from lutlock_fpga.microcode.isa import MAX_SHIFT, ZERO, AddMode, Instruction, Op
-from lutlock_fpga.microcode.units import Units
 
 Source = Operation | int
 """The operation that makes a value, or the address where it lies when the block starts."""
@@ -20,14 +19,18 @@ Source = Operation | int
 class Emitter:
     """Appends operations to one block, and works out their data dependencies."""
 
-    def __init__(self, block: Block, units: Units, constant: Callable[[int], int]) -> None:
+    def __init__(self, block: Block, constant: Callable[[int], int]) -> None:
         self.block = block
-        self.units = units
+        self.units = block.units
         self._open = True
         self._constant = constant
 
     def constant(self, integer: int) -> Value:
         return Value(self, self._constant(integer), secret=False)
+
+    def element(self, integer: int) -> Value:
+        """A constant of the field, in the multiplier's form."""
+        return self.constant(integer * self.units.radix % self.units.modulus)
 
     def emit(
         self, op: Op, a: Source = ZERO, b: Source = ZERO, *, mode: int = 0, number: int = 0
@@ -127,6 +130,8 @@ class Value:
             fits = abs(self.factor * other) <= 1 << MAX_SHIFT
             base = self if fits else self._settled()
             return replace(base, factor=base.factor * other)
+        if isinstance(other, int) and abs(other) == 3:
+            return (2 * self + self) * (other // 3)
         other = self._coerce(other)
         a = self.plain(self.emitter)
         product = self.emitter.emit(Op.MULTIPLY, a, other.plain(self.emitter))
@@ -169,6 +174,4 @@ class Value:
         return replace(self, source=self.plain(self.emitter), factor=1)
 
     def _coerce(self, other: Value | int) -> Value:
-        if isinstance(other, Value):
-            return other
-        return self.emitter.constant(other % self.emitter.units.modulus)
+        return other if isinstance(other, Value) else self.emitter.element(other)

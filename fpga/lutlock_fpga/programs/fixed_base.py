@@ -6,8 +6,10 @@ from lutlock_driver.curves import SECP256K1
 from lutlock_fpga.microcode.isa import DIGIT_BITS
 from lutlock_fpga.microcode.program import Program
 from lutlock_fpga.microcode.values import Value
-from lutlock_fpga.programs.points import X_SCALE, Z_SCALE, P, Point, PointVariable, add, add_affine
-from lutlock_fpga.programs.scalar import BETA, MAGNITUDES, SplitScalar
+from lutlock_fpga.programs.digits import MAGNITUDES
+from lutlock_fpga.programs.points import X_SCALE, Z_SCALE, P, add, add_affine
+from lutlock_fpga.programs.scalar import BETA, SplitScalar
+from lutlock_fpga.programs.weierstrass import Point, PointVariable
 
 
 def multiply(program: Program, scalar: SplitScalar, mask: Value, result: PointVariable) -> None:
@@ -23,9 +25,9 @@ def multiply(program: Program, scalar: SplitScalar, mask: Value, result: PointVa
     sums = [result, PointVariable(program)]
 
     def fetch(half: int) -> tuple[Value, Value]:
-        scalar.select(half)
+        scalar.halves[half].select()
         term = program.lookup(xs), program.lookup(ys, signed=True)
-        scalar.consume(half)
+        scalar.halves[half].consume()
         return term
 
     def advance() -> None:

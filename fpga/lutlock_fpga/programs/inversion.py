@@ -11,28 +11,42 @@ from lutlock_fpga.microcode.isa import DIVSTEPS_PER_ROUND
 from lutlock_fpga.microcode.program import Program
 from lutlock_fpga.microcode.values import Value
 
-DIVSTEPS = 590
-"""From δ = 1/2 these bring any g below 2^256 to zero (Wuille, "safegcd-bounds")."""
 
-_ROUNDS = -(-DIVSTEPS // DIVSTEPS_PER_ROUND)
+def divsteps(modulus: int) -> int:
+    """Whole rounds that bring any g to zero, from δ = 1/2.
+
+    For b bits, n steps suffice if 9437·b + 1 ≤ 4096·n. HOL Light's Divstep library proves it.
+    """
+    steps = -(-(9437 * modulus.bit_length() + 1) // 4096)
+    return -(-steps // DIVSTEPS_PER_ROUND) * DIVSTEPS_PER_ROUND
 
 
-def invert(program: Program, z: Value, meanwhile: Callable[[], None]) -> tuple[Value, Value]:
-    """Two values whose product is 1/z, in a new block. `meanwhile` fills the first round's wait."""
-    d, e, scaled = (program.storage.variable() for _ in range(3))
-    program.start_divsteps(program.value(program.reduce(z)))
-    program[d], program[e] = program.constant(0), program.constant(1)
-    program[scaled] = z * pow(2, -2 * _ROUNDS * DIVSTEPS_PER_ROUND, program.units.modulus)
-    meanwhile()
+class Inverter:
+    def __init__(self, program: Program) -> None:
+        self._program = program
+        self._variables = [program.storage.variable() for _ in range(3)]
 
-    def next_round() -> None:
-        u, v, q, r = program.matrix()
-        program.continue_divsteps()
-        program[d], program[e] = v * program[e] + u * program[d], q * program[d] + r * program[e]
+    def invert(self, z: Value, meanwhile: Callable[[], None]) -> tuple[Value, Value]:
+        """Two values whose product is 1/z, in a new block. `meanwhile` fills the first wait."""
+        program, (d, e, scaled) = self._program, self._variables
+        modulus, steps = program.units.modulus, divsteps(program.units.modulus)
+        rounds = steps // DIVSTEPS_PER_ROUND
+        program.start_divsteps(program.value(program.reduce(z)))
+        program[d], program[e] = program.constant(0), program.constant(1)
+        # Neither that 1 nor any round's matrix is lifted, so each divides by the radix.
+        excess = pow(2, steps, modulus) * pow(program.units.radix, -rounds - 1, modulus)
+        program[scaled] = z * pow(excess, -2, modulus)
+        meanwhile()
 
-    program.loop(_ROUNDS - 1, next_round)
+        def next_round() -> None:
+            u, v, q, r = program.matrix()
+            program.continue_divsteps()
+            old_d, old_e = program[d], program[e]
+            program[d], program[e] = v * old_e + u * old_d, q * old_d + r * old_e
 
-    # f has ended as ±1, so d = ±2^steps / z. Its square has no sign to fetch: 1/z = d²·z / 4^steps.
-    u, v = program.matrix(2)
-    last = u * program[d] + v * program[e]
-    return last, last * program[scaled]
+        program.loop(rounds - 1, next_round)
+
+        # f has ended as ±1, so d = ±excess / z. Its square has no sign: 1/z = d²·z / excess².
+        u, v = program.matrix(2)
+        last = u * program[d] + v * program[e]
+        return last, last * program[scaled]

@@ -1,50 +1,19 @@
-"""The group law of secp256k1, without exceptions.
+"""The group law of secp256k1 alone, in fewer products than `weierstrass` needs.
 
-These are the complete formulas of Renes, Costello and Batina ("Complete addition formulas for
-prime order elliptic curves", algorithms 7 to 9), which multiply by 3b = 21. Scaling X by t and Z by
-s, where s² = 21 and t³ = 3s/4, turns the curve into 3Y²Z = 4X³ + Z³. There every constant is a
-power of two, which the adder applies for free.
-
-An addend is written before the product that it joins, so that the compiler can fuse the two.
+The same complete formulas multiply by 3b = 21. Scaling X by t and Z by s, where s² = 21 and
+t³ = 3s/4, turns the curve into 3Y²Z = 4X³ + Z³. There every constant is a power of two, which the
+adder applies for free.
 """
 
-from typing import NamedTuple
-
 from lutlock_driver.curves import SECP256K1
-from lutlock_fpga.microcode.program import Program
-from lutlock_fpga.microcode.storage import Variable
 from lutlock_fpga.microcode.values import Value
+from lutlock_fpga.programs.weierstrass import Point, terms
 
 P = SECP256K1.p
 
 # p is 3 mod 4 and 7 mod 9, so square and cube roots are single powers.
 Z_SCALE = pow(3 * SECP256K1.b, (P + 1) // 4, P)
 X_SCALE = pow(3 * Z_SCALE * pow(4, -1, P), (P + 2) // 9, P)
-
-
-class Point(NamedTuple):
-    x: Value
-    y: Value
-    z: Value
-
-
-class PointVariable:
-    def __init__(self, program: Program) -> None:
-        self._program = program
-        self._coordinates: list[Variable] = [program.storage.variable() for _ in Point._fields]
-
-    def get(self) -> Point:
-        return Point(*(self._program[coordinate] for coordinate in self._coordinates))
-
-    def set(self, point: Point) -> None:
-        for coordinate, value in zip(self._coordinates, point, strict=True):
-            self._program[coordinate] = value
-
-
-def curve_residue(x: Value, y: Value) -> Value:
-    """Zero exactly if the affine point is on secp256k1 itself, unscaled."""
-    rest = y * y - SECP256K1.b
-    return rest - x * x * x
 
 
 def double(point: Point) -> Point:
@@ -61,12 +30,8 @@ def double(point: Point) -> Point:
 
 def add(p: Point, q: Point) -> Point:
     """12 products."""
-    xx, yy, zz = p.x * q.x, p.y * q.y, p.z * q.z
-    plus = yy + zz
-    xy = -(xx + yy) + (p.x + p.y) * (q.x + q.y)
-    yz = -plus + (p.y + p.z) * (q.y + q.z)
-    xz = -(xx + zz) + (p.x + p.z) * (q.x + q.z)
-    return _sum(xx, plus, yy - zz, xy, yz, xz)
+    xx, yy, zz, xy, yz, xz = terms(p, q)
+    return _sum(xx, yy + zz, yy - zz, xy, yz, xz)
 
 
 def add_affine(p: Point, x: Value, y: Value) -> Point:

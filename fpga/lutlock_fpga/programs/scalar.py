@@ -7,8 +7,7 @@ with efficient endomorphisms"). With the lattice basis (A1, B1), (A2, B2), any i
 
 That freedom is spent three ways. Rounding k to the lattice makes the halves short. A random addend
 blinds them (Ciet, "Aspects of fast and secure arithmetics for elliptic curve cryptography"). The
-lowest bits make both odd, so that each is a string of odd digits, none of them zero (Joye and
-Tunstall, "Exponent recoding and regular exponentiation algorithms").
+lowest bits make both odd, as `digits` needs.
 
 The halves are far shorter than p, so the field's arithmetic computes them exactly.
 """
@@ -17,6 +16,7 @@ from lutlock_driver.curves import SECP256K1
 from lutlock_fpga.microcode.isa import DIGIT_BITS, TABLE_SIZE
 from lutlock_fpga.microcode.program import Field, Program
 from lutlock_fpga.microcode.values import Value
+from lutlock_fpga.programs.digits import Digits
 
 P = SECP256K1.p
 
@@ -27,8 +27,6 @@ LAMBDA = 0x5363AD4CC05C30E0A5261C028812645A122E22EA20816678DF02967C1B23BD72
 A1 = B2 = 0x3086D221A7D46BCDE86C90E49284EB15
 B1 = -0xE4437ED6010E88286F547FA90ABFE4C3
 A2 = A1 - B1
-
-MAGNITUDES = range(1, 2 * TABLE_SIZE, 2)
 
 _HALF = pow(2, -1, P)
 _ROUNDING_ERROR = 4
@@ -53,9 +51,7 @@ class SplitScalar:
         self.windows = windows(max((8 * field.size for field in blinding), default=0))
         self._program, self._scalar, self._blinding = program, scalar, blinding
         self._lattice = storage.variable(), storage.variable()
-        self._encoded = storage.variable(), storage.variable()
-        self._consumed = storage.variable(), storage.variable()
-        self._magnitudes = storage.constant_table(MAGNITUDES)
+        self.halves = Digits(program), Digits(program)
         # Looked up with the sign of a window, this is +1/2 if the window is odd, else -1/2.
         self._parities = storage.constant_table(
             [(-1) ** (index + 1) * _HALF % P for index in range(TABLE_SIZE)]
@@ -79,22 +75,8 @@ class SplitScalar:
             for factor, bits in zip((B2, -B1), low, strict=True)
         )
         program[self._lattice[0]], program[self._lattice[1]] = c1, c2
-
-        # An odd half is 2u - (16^windows - 1), and the windows v of u are its digits 2v - 15.
-        offset = (1 << DIGIT_BITS * self.windows) - 1
-        for half, value in enumerate(_halves(k, c1, c2)):
-            program[self._encoded[half]] = program.value(program.reduce((value + offset) * _HALF))
-            program[self._consumed[half]] = program.constant(0)
-
-    def select(self, half: int) -> None:
-        """Makes the digit of `half` that the counter names the one that lookups use."""
-        self._program.digit(self._program[self._encoded[half]])
-
-    def consume(self, half: int) -> None:
-        """Tallies the digit. Call it after its lookups, so that it sees any flip that they saw."""
-        program, tally = self._program, self._consumed[half]
-        digit = program.lookup(self._magnitudes, signed=True)
-        program[tally] = 2 * (TABLE_SIZE * program[tally]) + digit
+        for half, value in zip(self.halves, _halves(k, c1, c2), strict=True):
+            half.recode(value, self.windows)
 
     def residue(self) -> Value:
         """Zero if the digits consumed were those of the scalar, which is read afresh.
@@ -106,7 +88,7 @@ class SplitScalar:
         # Negated, the basis lies in other words than the split's, so no word vouches for itself.
         c1, c2 = (program[c] for c in self._lattice)
         k1, k2 = k + (c1 * -A1 + c2 * -A2), c2 * -B2 - c1 * B1
-        first, second = (program[tally] for tally in self._consumed)
+        first, second = (half.consumed() for half in self.halves)
         return (k2 - second) * LAMBDA - first + k1
 
 

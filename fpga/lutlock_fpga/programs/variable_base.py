@@ -3,8 +3,10 @@
 from lutlock_fpga.microcode.graph import Block
 from lutlock_fpga.microcode.isa import DIGIT_BITS
 from lutlock_fpga.microcode.program import Program
-from lutlock_fpga.programs.points import Point, PointVariable, add, double
-from lutlock_fpga.programs.scalar import BETA, MAGNITUDES, SplitScalar
+from lutlock_fpga.programs.digits import MAGNITUDES
+from lutlock_fpga.programs.points import add, double
+from lutlock_fpga.programs.scalar import BETA, SplitScalar
+from lutlock_fpga.programs.weierstrass import Point, PointVariable
 
 
 def multiply(program: Program, scalar: SplitScalar, point: Point, result: PointVariable) -> None:
@@ -18,10 +20,10 @@ def multiply(program: Program, scalar: SplitScalar, point: Point, result: PointV
     def window() -> Point:
         """d1·P + d2·λP. It is independent of the result so far, so it fills the pipeline's gaps."""
         terms = []
-        for half, x_table in enumerate((xs, beta_xs)):
-            scalar.select(half)
+        for half, x_table in zip(scalar.halves, (xs, beta_xs), strict=True):
+            half.select()
             x, y, z = program.lookup(x_table), program.lookup(ys, signed=True), program.lookup(zs)
-            scalar.consume(half)
+            half.consume()
             terms.append(Point(x, y, z))
         return add(*terms)
 

@@ -1,6 +1,6 @@
-// The Lutlock core: a microcoded processor for secp256k1. It runs one command at a time, from a
-// request buffer to a reply buffer. The cycle count depends only on the opcode and on which check,
-// if any, refuses the request. No operand remains in any register when done_o is raised.
+// The Lutlock core: a microcoded processor for elliptic curves. It runs one command at a time, from
+// a request buffer to a reply buffer. The cycle count depends only on the opcode, the curve and which
+// check, if any, refuses the request. No operand remains in any register when done_o is raised.
 //
 // An instruction's four cycles:
 //   issue    the sequencer holds it; addresses go to the register file
@@ -38,14 +38,14 @@ module core
     logic [ModeBits-1:0] mode;
     logic [7:0] number;
     logic use_product, use_integer;
-    logic multiply, pick_digit, load, reduce, store, divsteps_load, divsteps_round;
+    logic set_modulus, multiply, pick_digit, load, reduce, store, divsteps_load, divsteps_round;
   } control_t;
 
   // Issue
 
   instruction_t ir;
   logic [CounterBits-1:0] counter;
-  logic zero, below_p, below_n;
+  logic zero, below;
 
   sequencer u_sequencer (
       .clk_i,
@@ -57,8 +57,7 @@ module core
       .done_o,
       .status_o,
       .zero_i       (zero),
-      .below_p_i    (below_p),
-      .below_n_i    (below_n),
+      .below_i      (below),
       .instruction_o(ir),
       .counter_o    (counter)
   );
@@ -76,6 +75,7 @@ module core
         number: 8'(ir.number),
         use_product: ir.op == OpAddProduct,
         use_integer: ir.op == OpCopyInteger,
+        set_modulus: ir.op == OpModulus,
         multiply: ir.op == OpMultiply,
         pick_digit: ir.op == OpDigit,
         load: ir.op == OpLoad,
@@ -131,10 +131,13 @@ module core
 
   field_multiplier u_multiplier (
       .clk_i,
-      .start_i  (execute_q.multiply),
-      .a_i      (a),
-      .b_i      (b),
-      .product_o(product)
+      .set_modulus_i(execute_q.set_modulus),
+      .digits_i     (execute_q.mode),
+      .slow_i       (execute_q.number[0]),
+      .start_i      (execute_q.multiply),
+      .a_i          (a),
+      .b_i          (b),
+      .product_o    (product)
   );
 
   digit_picker u_digit_picker (
@@ -155,10 +158,10 @@ module core
       .words_i  (execute_q.mode),
       .address_i(execute_q.number),
       .value_i  (a),
+      .bound_i  (b),
       .integer_o(exact),
       .zero_o   (zero),
-      .below_p_o(below_p),
-      .below_n_o(below_n),
+      .below_o  (below),
       .address_o(request_addr_o),
       .request_read_o,
       .request_data_i,

@@ -21,7 +21,7 @@ module digit_picker
   logic [Limbs-1:0][WordBits-1:0] words;
   always_comb for (int i = 0; i < Limbs; i++) words[i] = scalar_i[i][WordBits-1:0];
 
-  assign windows = words;
+  assign windows = $bits(windows)'(words);
   assign window  = candidates_q[position_i[CounterBits-1-:2]];
 
   always_ff @(posedge clk_i) begin

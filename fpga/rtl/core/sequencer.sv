@@ -1,4 +1,5 @@
-// Issues one instruction a cycle from the ROM, and never stalls. Jumps have two delay slots.
+// Issues one instruction a cycle from the ROM, and never waits for a unit. Jumps have two delay
+// slots.
 //
 // Each word's parity covers its address, and the program counter carries a parity bit of its own.
 // So one flipped bit in the ROM, the counter, the return address or the instruction register is
@@ -18,8 +19,7 @@ module sequencer
     output logic [ 7:0] status_o,  // zero, which is no status, unless done_o
 
     input  logic                           zero_i,
-    input  logic                           below_p_i,
-    input  logic                           below_n_i,
+    input  logic                           below_i,
     output instruction_t                   instruction_o,
     output logic         [CounterBits-1:0] counter_o
 );
@@ -32,15 +32,15 @@ module sequencer
   } state_e;
 
   typedef struct packed {
-    logic [NumberBits-1:0] address;
+    logic [RomBits-1:0] address;
     logic parity;
   } pointer_t;
 
-  function automatic pointer_t pointer(logic [NumberBits-1:0] address);
+  function automatic pointer_t pointer(logic [RomBits-1:0] address);
     return {address, ^address};
   endfunction
 
-  logic [$bits(instruction_t):0] rom[2**NumberBits];
+  logic [$bits(instruction_t):0] rom[2**RomBits];
   initial $readmemh("program.hex", rom);
 
   (* fsm_encoding = "none" *) logic [$bits(state_e)-1:0] state_q;
@@ -49,7 +49,7 @@ module sequencer
   instruction_t ir_q;
   logic fetched_valid_q, fetched_parity_q, ir_parity_q, fault_q;
   logic [7:0] status_q;
-  logic intact, holds, count_down, finish, flush;
+  logic intact, holds, count_down, finish, flush, pause;
 
   assign instruction_o = ir_q;
   assign ready_o = state_q == Idle;
@@ -59,36 +59,46 @@ module sequencer
   assign finish = ir_q.op == OpFinish && intact && !fault_q;
   assign flush = rst_i || fault_q || ready_o;
 
+  if (Pauses) begin : g_pauses
+    logic [NumberBits-1:0] paused_q;
+    assign pause = ir_q.op == OpNop && paused_q != ir_q.number && !flush;
+    always_ff @(posedge clk_i) paused_q <= pause ? paused_q + 1'b1 : '0;
+  end else begin : g_no_pauses
+    assign pause = 1'b0;
+  end
+
   always_comb begin
     case (ir_q.mode)
-      IfNever:    holds = 1'b0;
-      IfAlways:   holds = 1'b1;
-      IfOpcodeIs: holds = opcode_i == ir_q.b;
-      IfLengthIs: holds = length_i == 16'(ir_q.number);
-      IfFailed:   holds = status_q != CoreOk;
-      IfCounting: holds = counter_o != '0;
-      IfIsZero:   holds = zero_i;
-      IfNotZero:  holds = !zero_i;
-      IfBelowP:   holds = below_p_i;
-      IfBelowN:   holds = below_n_i;
-      default:    holds = 1'b0;
+      IfNever:         holds = 1'b0;
+      IfAlways:        holds = 1'b1;
+      IfOpcodeIs:      holds = opcode_i == ir_q.b;
+      IfLengthIs:      holds = length_i == 16'(ir_q.number);
+      IfLengthReaches: holds = length_i >= 16'(ir_q.number);
+      IfFailed:        holds = status_q != CoreOk;
+      IfCounting:      holds = counter_o != '0;
+      IfIsZero:        holds = zero_i;
+      IfNotZero:       holds = !zero_i;
+      IfBelow:         holds = below_i;
+      default:         holds = 1'b0;
     endcase
 
     pc_d = next;
-    if (ir_q.op == OpCall || (ir_q.op == OpJump && holds)) pc_d = pointer(ir_q.number);
+    if (ir_q.op == OpCall || (ir_q.op == OpJump && holds)) pc_d = pointer(RomBits'(ir_q.number));
     if (ir_q.op == OpReturn) pc_d = return_q;
-    if (ready_o) pc_d = pointer(NumberBits'(CommandVector));
-    if (rst_i || fault_q) pc_d = pointer(NumberBits'(CleanupVector));
+    if (ready_o) pc_d = pointer(RomBits'(CommandVector));
+    if (rst_i || fault_q) pc_d = pointer(RomBits'(CleanupVector));
   end
 
   always_ff @(posedge clk_i) begin
-    pc_q             <= pc_d;
-    fetched_q        <= rom[pc_q.address];
-    fetched_parity_q <= pc_q.parity;
-    fetched_valid_q  <= !flush;
-    ir_q             <= fetched_valid_q && !flush ? fetched_q[$bits(instruction_t):1] : '0;
-    ir_parity_q      <= fetched_valid_q && !flush && (fetched_q[0] ^ fetched_parity_q);
-    fault_q          <= !flush && (!intact || !(state_q inside {Scrubbing, Commanding})
+    if (!pause) begin
+      pc_q             <= pc_d;
+      fetched_q        <= rom[pc_q.address];
+      fetched_parity_q <= pc_q.parity;
+      fetched_valid_q  <= !flush;
+      ir_q             <= fetched_valid_q && !flush ? fetched_q[$bits(instruction_t):1] : '0;
+      ir_parity_q      <= fetched_valid_q && !flush && (fetched_q[0] ^ fetched_parity_q);
+    end
+    fault_q <= !flush && (!intact || !(state_q inside {Scrubbing, Commanding})
         || (ir_q.op == OpCountDown && counter_o == '0));
 
     if (ir_q.op == OpCall) return_q <= next;

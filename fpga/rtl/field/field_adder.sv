@@ -1,4 +1,4 @@
-// +-(a << shift) +- b mod p, a new pair every cycle, with the result in the next.
+// +-(a << shift) +- b, a new pair every cycle, with the result in the next.
 // Every result of the core passes through here, and leaves in the register file's format. Exact
 // limbs (0 .. 2^16 - 1) plus zero come out unchanged.
 module field_adder

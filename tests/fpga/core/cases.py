@@ -8,7 +8,7 @@ from coincurve import PublicKey
 from lutlock_driver.commands import RANDOMNESS_SIZE, Opcode, Status
 from lutlock_driver.curves import SECP256K1
 from lutlock_fpga.microcode.units import WORD_BITS
-from lutlock_fpga.programs.commands import BLINDING, MASK
+from lutlock_fpga.programs.request import BLINDING, MASK
 from lutlock_fpga.programs.scalar import A1, A2, B1, B2, LAMBDA
 
 P, N, SIZE = SECP256K1.p, SECP256K1.n, SECP256K1.size

@@ -13,7 +13,7 @@ from lutlock_driver.curves import SECP256K1
 from lutlock_driver.device import UNCOMPRESSED, Device
 from lutlock_fpga.microcode import interpreter
 from lutlock_fpga.microcode.assembler import assemble
-from lutlock_fpga.programs import commands
+from lutlock_fpga.programs import fast
 from lutlock_fpga.simulator import bench, launcher
 from lutlock_service.backends.software import Software
 
@@ -136,7 +136,7 @@ async def test_the_core_refuses_by_itself_and_then_carries_on(device, agreed, im
 
 
 def test_the_unblinded_benchmark_computes_the_same(image, rng):
-    unblinded = assemble(commands.build(image.units, blinded=False))
+    unblinded = assemble(fast.build(image.units, blinded=False))
     scalars = cases.EDGE_SCALARS + cases.GLV_SCALARS
     listed = [each for k in scalars for each in both(random_case(rng)._replace(scalar=k))]
     results = bench.run(bench.build(), unblinded, [case.command for case in listed])

@@ -13,7 +13,7 @@ from lutlock_fpga.microcode.isa import DIGIT_BITS, TABLE_SIZE, Condition, Op
 from lutlock_fpga.microcode.program import Field, Program
 from lutlock_fpga.microcode.program import Test as If
 from lutlock_fpga.microcode.units import WORD_BITS
-from lutlock_fpga.programs.commands import MASK
+from lutlock_fpga.programs.request import MASK
 from lutlock_fpga.simulator import bench
 
 from . import cases, storage
@@ -25,7 +25,7 @@ each_command = pytest.mark.parametrize(
 )
 
 NARROW_DATA = re.compile(
-    r"u_digit_picker\.(candidates|negative|index)|u_integer_unit\.(zero|below)"
+    r"u_digit_picker\.(candidates|negative|index)|u_integer_unit\.(zero|borrow|carry|add_|subtract)"
     r"|u_inverter\..*(delta|swap|odd)"
 )
 """The digit, the comparisons and the divsteps' decisions: data, though narrower than a word."""

@@ -7,7 +7,7 @@ from lutlock_fpga.microcode.program import Field, Program
 from lutlock_fpga.simulator import bench
 from tests.fpga.core.cases import SIZE, encoded
 
-UNITS = profiles.UNITS[Profile.FAST]
+UNITS = profiles.BUILDS[Profile.FAST].units
 
 
 def compiled(body):

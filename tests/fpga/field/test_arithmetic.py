@@ -69,24 +69,30 @@ def test_reducing_drops_any_number_of_words():
     assert results == [[-x % P >> shift for shift in shifts] for x in OPERANDS]
 
 
-@pytest.mark.parametrize("reduced", [False, True], ids=["loaded", "reduced"])
 @pytest.mark.parametrize(
-    ("condition", "holds"),
+    ("condition", "bound", "holds"),
     [
-        (Condition.IS_ZERO, lambda x: x == 0),
-        (Condition.NOT_ZERO, lambda x: x != 0),
-        (Condition.BELOW_P, lambda x: x < P),
-        (Condition.BELOW_N, lambda x: x < N),
+        (Condition.IS_ZERO, None, lambda x: x % P == 0),
+        (Condition.NOT_ZERO, None, lambda x: x % P != 0),
+        (Condition.IS_ZERO, P, lambda x: x == 0),
+        (Condition.NOT_ZERO, P, lambda x: x != 0),
+        (Condition.BELOW, P, lambda x: x < P),
+        (Condition.BELOW, N, lambda x: x < N),
     ],
 )
-def test_every_bit_counts_in_a_comparison(condition, holds, reduced):
+def test_every_bit_counts_in_a_comparison(condition, bound, holds):
+    """Of a value that is loaded against a bound or, without one, reduced."""
+
     def body(program):
-        integer = program.reduce(operand(program, 0)) if reduced else program.load(Field(0, SIZE))
+        if bound:
+            integer = program.load(Field(0, SIZE), bound=bound)
+        else:
+            integer = program.reduce(operand(program, 0))
         program.require(If(condition, integer), Status.FAULT)
         return []
 
     steps = [0, *(sign << bit for bit in range(256) for sign in (1, -1))]
-    values = [x for bound in (0, N, P) for step in steps if 0 <= (x := bound + step) <= ONES]
+    values = [x for edge in (0, N, P) for step in steps if 0 <= (x := edge + step) <= ONES]
     results = run(body, [[x] for x in values])
     for x, result in zip(values, results, strict=True):
-        assert (result.status == Status.OK) == holds(x % P if reduced else x), hex(x)
+        assert (result.status == Status.OK) == holds(x), hex(x)

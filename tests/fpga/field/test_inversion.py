@@ -4,14 +4,14 @@ import json
 import random
 
 from lutlock_fpga.microcode.isa import DIVSTEPS_PER_ROUND
-from lutlock_fpga.programs.inversion import DIVSTEPS, invert
+from lutlock_fpga.programs.inversion import Inverter, divsteps
 from tests.fpga.core.cases import EDGE_ELEMENTS, ONES, P
 
 from .calculator import calculate, operand
 
 
 def quotient(program):
-    first, second = invert(program, operand(program, 1), lambda: None)
+    first, second = Inverter(program).invert(operand(program, 1), lambda: None)
     return [operand(program, 0) * first * second]
 
 
@@ -52,5 +52,5 @@ def test_divisors_that_need_the_last_round():
             for _ in range(200)
         ]
         slowest = sorted({*slowest, *drawn}, key=lambda z: steps_needed(z % P))[-20:]
-    assert steps_needed(slowest[-1] % P) > DIVSTEPS - DIVSTEPS_PER_ROUND
+    assert steps_needed(slowest[-1] % P) > divsteps(P) - DIVSTEPS_PER_ROUND
     check_inverses(slowest)

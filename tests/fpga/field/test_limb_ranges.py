@@ -1,4 +1,4 @@
-"""Ties the proof in `limbs` to the RTL, with operands at the very ends of the ranges it allows.
+"""Ties the proof in `bounds` to the RTL, with operands at the very ends of the ranges it allows.
 
 No request can spell such limbs, so they are written straight into the register file.
 """
@@ -9,8 +9,10 @@ import re
 
 import pytest
 
-from lutlock_fpga import design, limbs
-from lutlock_fpga.limbs import LIMB_BITS, LIMBS, Range
+from lutlock_fpga import design
+from lutlock_fpga.bounds import limbs
+from lutlock_fpga.bounds.limbs import LIMB_BITS, Range
+from lutlock_fpga.bounds.secp256k1 import LIMBS, stages
 from lutlock_fpga.microcode.isa import MAX_SHIFT
 from lutlock_fpga.microcode.units import WORD_BITS
 from tests.fpga.core import storage
@@ -19,7 +21,7 @@ from tests.fpga.core.probe import WRITE_DATA, Probe
 
 from .calculator import compiled, integers
 
-STAGES = limbs.stages()
+STAGES = stages()
 LIMB = STAGES["Limb"]
 MOST = 1 << MAX_SHIFT
 

@@ -28,9 +28,9 @@ def run(*command, directory=None):
     [
         ("lutlock_device", "ClockHz=11999999", "at least 4 times Baud"),
         ("lutlock_device", "Baud=0", "at least 4 times Baud"),
-        ("ulx3s", "ClockMhz=70", "75 to 110"),
-        ("ulx3s", "ClockMhz=92", "75 to 110"),
-        ("ulx3s", "ClockMhz=115", "75 to 110"),
+        ("ulx3s", "ClockMhz=45", "50 to 110"),
+        ("ulx3s", "ClockMhz=92", "50 to 110"),
+        ("ulx3s", "ClockMhz=115", "50 to 110"),
     ],
 )
 def test_a_bad_parameter_fails(sources, top, parameter, reason):
@@ -39,7 +39,7 @@ def test_a_bad_parameter_fails(sources, top, parameter, reason):
     assert reason in output
 
 
-@pytest.mark.parametrize(("mhz", "revision"), [(75, "v20"), (85, "v316"), (110, "v316")])
+@pytest.mark.parametrize(("mhz", "revision"), [(50, "v20"), (85, "v316"), (110, "v316")])
 def test_nextpnr_finds_the_clock_asked_for_and_every_pin(sources, tmp_path, mhz, revision):
     work = tmp_path / "work"
     work.mkdir()

@@ -6,7 +6,7 @@ from lutlock_fpga.microcode import interpreter
 from lutlock_fpga.microcode.assembler import assemble
 from lutlock_fpga.microcode.program import Field, Program
 
-UNITS = profiles.UNITS[Profile.FAST]
+UNITS = profiles.BUILDS[Profile.FAST].units
 P = UNITS.modulus
 SIZE = 32
 

@@ -6,7 +6,8 @@ import pytest
 from coincurve import PublicKey
 
 from lutlock_driver.curves import SECP256K1
-from lutlock_fpga.programs.points import X_SCALE, Z_SCALE, P, Point, add, add_affine, double
+from lutlock_fpga.programs.points import X_SCALE, Z_SCALE, P, add, add_affine, double
+from lutlock_fpga.programs.weierstrass import Point
 
 N = SECP256K1.n
 MULTIPLES = [0, 1, 2, N - 1, N - 2, (N + 1) // 2, 3**150]

@@ -8,11 +8,11 @@ from lutlock_driver.commands import Opcode, Profile, Status
 from lutlock_driver.curves import SECP256K1
 from lutlock_fpga import profiles
 from lutlock_fpga.microcode import interpreter
-from lutlock_fpga.programs import commands, scalar
+from lutlock_fpga.programs import request, scalar
 from lutlock_fpga.programs.scalar import A1, A2, B1, B2, BETA, LAMBDA
 
 N, P = SECP256K1.n, SECP256K1.p
-BLINDING_BITS = 8 * commands.BLINDING[0].size
+BLINDING_BITS = 8 * request.BLINDING[0].size
 
 
 def test_the_constants_are_an_endomorphism_and_a_basis_of_its_lattice():

@@ -9,15 +9,21 @@
 module field_multiplier
   import core_pkg::*;
 (
-    input  logic     clk_i,
-    input  logic     start_i,
-    input  limb_t    a_i      [Limbs],
-    input  limb_t    b_i      [Limbs],
-    output product_t product_o[Limbs]
+    input  logic                    clk_i,
+    input  logic                    set_modulus_i,
+    input  logic     [ModeBits-1:0] digits_i,
+    input  logic                    slow_i,
+    input  logic                    start_i,
+    input  limb_t                   a_i          [Limbs],
+    input  limb_t                   b_i          [Limbs],
+    output product_t                product_o    [Limbs]
 );
 
   localparam int Half = Limbs / 2;
   localparam int Latency = 10;
+
+  logic unused_modulus;  // It is built in.
+  assign unused_modulus = ^{set_modulus_i, digits_i, slow_i};
 
   // age_q[n] is set n cycles after start_i.
   logic [Latency-1:1] age_q;

@@ -4,8 +4,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from lutlock_fpga import limbs
-from lutlock_fpga.limbs import Range
+from lutlock_fpga.bounds import limbs, montgomery, secp256k1
+from lutlock_fpga.bounds.limbs import Range
+
+each_datapath = pytest.mark.parametrize("datapath", [secp256k1, montgomery])
 
 ends = st.integers(-(2**18), 2**18)
 ranges = st.tuples(ends, ends, ends).map(sorted)
@@ -22,11 +24,13 @@ def test_interval_arithmetic_encloses_the_real_thing(first, second):
             assert -(2 ** (bound.bits - 1)) <= value < 2 ** (bound.bits - 1)
 
 
-def test_the_format_is_closed_under_every_operation():
-    stages = limbs.stages()
+@each_datapath
+def test_the_format_is_closed_under_every_operation(datapath):
+    stages = datapath.stages()
     assert limbs.hull(stages["Limb"]).bits == limbs.hull(stages["Factor"]).bits == limbs.LIMB_BITS
 
 
-def test_a_datapath_that_could_overflow_is_refused():
+@each_datapath
+def test_a_datapath_that_could_overflow_is_refused(datapath):
     with pytest.raises(OverflowError, match="over 18 bits"):
-        limbs.stages(max_shift=6)
+        datapath.stages(max_shift=12)

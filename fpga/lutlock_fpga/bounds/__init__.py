@@ -1,0 +1,1 @@
+"""Proofs, by interval arithmetic, that no register of a datapath can overflow."""

@@ -1,0 +1,97 @@
+"""What every profile does with a request: where its fields lie, and the checks on them."""
+
+from collections.abc import Sequence
+
+from lutlock_driver.commands import INFO_REPLY, RANDOMNESS_SIZE, Opcode, Profile, Status
+from lutlock_driver.curves import Curve
+from lutlock_fpga.microcode.graph import Block
+from lutlock_fpga.microcode.isa import Condition
+from lutlock_fpga.microcode.program import Field, Program, Test
+from lutlock_fpga.microcode.values import Value
+from lutlock_fpga.programs.weierstrass import curve_residue
+
+_BLINDING_SIZE = 4
+
+CURVE = Field(0, 2, secret=False)
+BLINDING = Field(CURVE.end, _BLINDING_SIZE), Field(CURVE.end + _BLINDING_SIZE, _BLINDING_SIZE)
+MASK = Field(BLINDING[1].end, RANDOMNESS_SIZE - 2 * _BLINDING_SIZE)
+
+FAILED = Test(Condition.FAILED)
+
+
+def scalar_field(curve: Curve) -> Field:
+    return Field(MASK.end, curve.size)
+
+
+def _peer_fields(curve: Curve) -> list[Field]:
+    return [Field(MASK.end + i * curve.size, curve.size, secret=False) for i in (1, 2)]
+
+
+def dispatch(
+    program: Program, profile: Profile, curves: Sequence[Curve], entries: dict[Opcode, Block]
+) -> None:
+    """The start of every command. Answers `INFO` itself, and refuses an unknown opcode."""
+    describe = Block()
+    program.label(program.on_command)
+    for opcode, entry in {**entries, Opcode.INFO: describe}.items():
+        program.jump(entry, Test(Condition.OPCODE_IS, literal=opcode))
+    refuse(program, Status.BAD_OPCODE)
+
+    program.label(describe)
+    if program.units.digits:
+        program.use_modulus(program.units.modulus)
+    program.require(Test(Condition.LENGTH_IS, literal=0), Status.BAD_LENGTH)
+    info = INFO_REPLY.pack(profile, sum(1 << curve.wire_id for curve in curves))
+    program.store(program.element(int.from_bytes(info)), Field(0, len(info)))
+    program.jump(program.on_cleanup)
+
+
+def refuse(program: Program, status: Status) -> None:
+    program.require(Test(Condition.NEVER), status)
+    program.jump(program.on_cleanup)
+
+
+def check_length(program: Program, curve: Curve, opcode: Opcode) -> None:
+    """Leaves at once if it is wrong, since the link takes a read past the end for a fault."""
+    last = _peer_fields(curve)[1] if opcode == Opcode.ECDH else scalar_field(curve)
+    program.require(Test(Condition.LENGTH_IS, literal=last.end), Status.BAD_LENGTH)
+    program.jump(program.on_cleanup, FAILED)
+
+
+def check_scalar(program: Program, curve: Curve) -> None:
+    k = program.load(scalar_field(curve), bound=curve.n)
+    program.require(Test(Condition.NOT_ZERO, k), Status.BAD_SCALAR)
+    program.require(Test(Condition.BELOW, k), Status.BAD_SCALAR)
+
+
+def checked_peer(program: Program, curve: Curve) -> tuple[Value, Value]:
+    """Every curve here has cofactor 1, so a point on it has order n."""
+    coordinates = []
+    for field in _peer_fields(curve):
+        coordinate = program.load(field, bound=curve.p)
+        program.require(Test(Condition.BELOW, coordinate), Status.BAD_POINT)
+        coordinates.append(program.lift(program.value(coordinate)))
+    x, y = coordinates
+    require_zero(program, curve_residue(curve, x, y), Status.BAD_POINT)
+    return x, y
+
+
+def mask(program: Program, curve: Curve) -> Value:
+    """A random factor for projective coordinates, never zero (Coron, "Resistance against
+    differential power analysis for elliptic curve cryptosystems")."""
+    shorter_than_p = Field(MASK.offset, min(MASK.size, curve.size - 2))
+    return program.value(program.load(shorter_than_p)) + program.constant(1)
+
+
+def release(program: Program, curve: Curve, x: Value, y: Value) -> None:
+    """Writes a point, and checks it as written. The link sends it only if the status stays OK."""
+    x = program.lift(program.value(program.store(x, Field(0, curve.size))))
+    stored = program.store(y, Field(curve.size, curve.size))
+    # No point has y = 0. A unit that made every value zero would pass all the other checks.
+    program.require(Test(Condition.NOT_ZERO, stored), Status.FAULT)
+    y = program.lift(program.value(stored))
+    require_zero(program, curve_residue(curve, x, y), Status.FAULT)
+
+
+def require_zero(program: Program, value: Value, otherwise: Status) -> None:
+    program.require(Test(Condition.IS_ZERO, program.reduce(value)), otherwise)
