@@ -1,6 +1,6 @@
-// The Lutlock core: a microcoded processor for elliptic curves. It runs one command at a time, from
-// a request buffer to a reply buffer. The cycle count depends only on the opcode, the curve and which
-// check, if any, refuses the request. No operand remains in any register when done_o is raised.
+// The Lutlock core: a microcoded processor for elliptic curves. It runs one command at a time,
+// from a request buffer to a reply buffer. The cycle count depends only on the opcode, the curve
+// and which check, if any, refuses the request. No operand remains when done_o is raised.
 //
 // An instruction's four cycles:
 //   issue    the sequencer holds it; addresses go to the register file

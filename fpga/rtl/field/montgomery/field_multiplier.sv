@@ -7,7 +7,7 @@
 // NIST prime or its negative, a digit takes one cycle. Otherwise slow_i gives it a second, in which
 // to find the quotient.
 //
-// Quotient digits are signed, so the product's magnitude is at most |a b| / 2^(16 digits) + |m| / 2.
+// Quotient digits are signed, so the product is within |a b| / 2^(16 digits) + |m| / 2.
 module field_multiplier
   import core_pkg::*;
 (
