@@ -70,7 +70,7 @@ class _Core:
         self._overwritten: dict[int, _Result[int]] = {}
         self._products: list[_Result[int]] = []
         self._integer = self._tested = self._digit = _Result(0)
-        self._bound = 0
+        self._given = self._bound = 0
         self._divsteps = _Result(divsteps(0, 0, 0))
 
     def run(self) -> Outcome:
@@ -121,7 +121,7 @@ class _Core:
             Condition.COUNTING: self._counter != 0,
             Condition.IS_ZERO: integer == 0,
             Condition.NOT_ZERO: integer != 0,
-            Condition.BELOW: integer < self._bound,
+            Condition.BELOW: 0 <= self._given < self._bound,
         }[Condition(i.mode)]
 
     def _compute(self, i: Instruction) -> None:
@@ -203,8 +203,10 @@ class _Core:
     def _next_integer(self, i: Instruction) -> int:
         end, size = (i.number + 1) * _WORD_SIZE, i.mode * _WORD_SIZE
         if i.op == Op.LOAD:
-            return int.from_bytes(self._payload.ljust(MAX_PAYLOAD, b"\0")[end - size : end])
+            self._given = int.from_bytes(self._payload.ljust(MAX_PAYLOAD, b"\0")[end - size : end])
+            return self._given
         source = self._read(i.a)
+        self._given = source.value
         if self._units.digits and source.bound > self._bound:
             raise Hazard(f"a value could be too long to reduce in cycle {self._cycle}")
         residue = source.value % self._bound if self._bound else source.value

@@ -120,7 +120,7 @@ class Condition(IntEnum):
     """This and those below describe the integer, before any words were dropped."""
     NOT_ZERO = 8
     BELOW = 9
-    """What `LOAD` read is below its bound."""
+    """What the integer unit was given, before any reduction, is in 0 … b - 1."""
 
 
 @dataclass(frozen=True)

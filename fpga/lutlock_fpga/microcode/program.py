@@ -120,6 +120,12 @@ class Program:
         reduce = self._emitter.emit(Op.REDUCE, *self._to_reduce(value), mode=_words(drop_bits))
         return self._new_integer(reduce, value.secret)
 
+    def compare(self, exact: Value) -> Integer:
+        """`Condition.BELOW` then says whether `exact` is a least residue already."""
+        modulus = self.storage.constant(self.units.modulus)
+        reduce = self._emitter.emit(Op.REDUCE, exact.plain(self._emitter), modulus)
+        return self._new_integer(reduce, exact.secret)
+
     def value(self, integer: Integer) -> Value:
         """The integer as a field value. Until it is computed on, its limbs stay exact."""
         copy = self._emitter.emit(Op.COPY_INTEGER)

@@ -32,8 +32,7 @@ def build(units: Units) -> Program:
     program.require(Test(Condition.LENGTH_REACHES, literal=request.CURVE.end), Status.BAD_LENGTH)
     program.jump(program.on_cleanup, request.FAILED)
     for curve in CURVES:  # Their ids count up from zero.
-        wanted = program.load(request.CURVE, bound=curve.wire_id + 1)
-        program.jump(entries[curve], Test(Condition.BELOW, wanted))
+        program.jump(entries[curve], _asks_for_at_most(program, curve))
     request.refuse(program, Status.BAD_CURVE)
 
     for curve, entry in entries.items():
@@ -45,6 +44,10 @@ def build(units: Units) -> Program:
     return program
 
 
+def _asks_for_at_most(program: Program, curve: Curve) -> Test:
+    return Test(Condition.BELOW, program.load(request.CURVE, bound=curve.wire_id + 1))
+
+
 class _Routine:
     """Holds the variables, which all curves share."""
 
@@ -52,6 +55,7 @@ class _Routine:
         self._program = program
         self._point = PointVariable(program)
         self._tables = [program.storage.table() for _ in Point._fields]
+        self._entries = program.storage.variable()
         self._digits = digits.Digits(program)
         self._inverter = Inverter(program)
 
@@ -101,6 +105,8 @@ class _Routine:
         """Leaves the peer's point, or the generator, masked."""
         program, point = self._program, self._point
         exchange, checked = Block(), Block()
+        # A jump taken too early would pass the other checks: secp256k1 and P-256 are of one size.
+        program.require(_asks_for_at_most(program, curve), Status.FAULT)
         program.jump(exchange, Test(Condition.OPCODE_IS, literal=Opcode.ECDH))
         request.check_length(program, curve, Opcode.PUBLIC_KEY)
         point.set(Point(*map(program.element, (curve.gx, curve.gy, 1))))
@@ -117,7 +123,10 @@ class _Routine:
         program.jump(program.on_cleanup, request.FAILED)
 
     def _tabulate(self, curve: Curve) -> None:
-        """P, 3P … 15P. Each is made in the last entry, as the others move down one."""
+        """P, 3P … 15P. Each is made in the last entry, as the others move down one.
+
+        The entries are counted, since a flipped loop counter would leave other multiples of P.
+        """
         program, point = self._program, self._point
 
         def entry(index: int) -> Point:
@@ -130,10 +139,14 @@ class _Routine:
 
         def extend() -> None:
             fill([*map(entry, range(1, TABLE_SIZE)), add(curve, entry(-1), point.get())])
+            program[self._entries] += program.constant(1)
 
         fill([point.get()] * TABLE_SIZE)
         point.set(double(curve, point.get()))
+        program[self._entries] = program.constant(1)
         program.loop(TABLE_SIZE - 1, extend)
+        missing = TABLE_SIZE * program.constant(1) - program[self._entries]
+        request.require_zero(program, missing, Status.FAULT)
 
     def _multiply(self, curve: Curve) -> None:
         """Fixed windows, from the one that the counter names down."""

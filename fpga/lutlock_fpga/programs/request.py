@@ -6,7 +6,8 @@ from lutlock_driver.commands import INFO_REPLY, RANDOMNESS_SIZE, Opcode, Profile
 from lutlock_driver.curves import Curve
 from lutlock_fpga.microcode.graph import Block
 from lutlock_fpga.microcode.isa import Condition
-from lutlock_fpga.microcode.program import Field, Program, Test
+from lutlock_fpga.microcode.program import Field, Integer, Program, Test
+from lutlock_fpga.microcode.units import WORD_BITS
 from lutlock_fpga.microcode.values import Value
 from lutlock_fpga.programs.weierstrass import curve_residue
 
@@ -85,11 +86,19 @@ def mask(program: Program, curve: Curve) -> Value:
 
 def release(program: Program, curve: Curve, x: Value, y: Value) -> None:
     """Writes a point, and checks it as written. The link sends it only if the status stays OK."""
-    x = program.lift(program.value(program.store(x, Field(0, curve.size))))
+
+    def read_back(stored: Integer) -> Value:
+        coordinate = program.value(stored)
+        # A register wider than the field could hold x ± p, which is on the curve just as x is.
+        if WORD_BITS * program.units.words > curve.p.bit_length():
+            program.require(Test(Condition.BELOW, program.compare(coordinate)), Status.FAULT)
+        return program.lift(coordinate)
+
+    x = read_back(program.store(x, Field(0, curve.size)))
     stored = program.store(y, Field(curve.size, curve.size))
     # No point has y = 0. A unit that made every value zero would pass all the other checks.
     program.require(Test(Condition.NOT_ZERO, stored), Status.FAULT)
-    y = program.lift(program.value(stored))
+    y = read_back(stored)
     require_zero(program, curve_residue(curve, x, y), Status.FAULT)
 
 
