@@ -27,6 +27,7 @@ _NAPS = 10
 class _Request:
     number: int
     frame: bytes = field(repr=False)
+    patience: int
     reply: asyncio.Future[Reply]
 
 
@@ -44,15 +45,16 @@ class Channel:
             asyncio.create_task(self._watch(deadline)),
         ]
 
-    async def call(self, opcode: int, payload: bytes) -> Reply:
+    async def call(self, opcode: int, payload: bytes, *, patience: int = 1) -> Reply:
+        """This request may take `patience` times the deadline."""
         if self.failure is not None:
             raise DeviceFailure(self.failure)
         self._number = (self._number + 1) % 2**64
         frame = encode_request(self._number, opcode, payload)
-        request = _Request(self._number, frame, asyncio.get_running_loop().create_future())
-        self._waiting.append(request)
+        reply: asyncio.Future[Reply] = asyncio.get_running_loop().create_future()
+        self._waiting.append(_Request(self._number, frame, patience, reply))
         self._send_waiting()
-        return await request.reply
+        return await reply
 
     def end(self, reason: str) -> None:
         """Fail every request, now and later, and let go of the transport."""
@@ -106,7 +108,7 @@ class Channel:
         self._send_waiting()
 
     async def _watch(self, deadline: float) -> None:
-        while self._naps_unanswered <= _NAPS:
+        while not self._in_flight or self._naps_unanswered <= _NAPS * self._in_flight[0].patience:
             self._naps_unanswered += bool(self._in_flight)
             await asyncio.sleep(deadline / _NAPS)
-        self.end(f"no reply within {deadline:g} s")
+        self.end(f"no reply within {deadline * self._in_flight[0].patience:g} s")

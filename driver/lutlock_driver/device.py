@@ -19,6 +19,9 @@ from lutlock_driver.serial_port import SerialAddress, SerialPort
 UNCOMPRESSED = b"\x04"
 """SEC 1's prefix for a point given as x and y."""
 
+_SIMULATED_MULTI_PATIENCE = 5
+"""A P-521 command is 30 times the cycles of `fast`'s longest, which shows only in simulation."""
+
 _REFUSALS: dict[int, str] = {
     Status.BAD_CURVE: "the device does not have this curve",
     Status.BAD_SCALAR: "the scalar is not in 1 … n - 1",
@@ -75,7 +78,9 @@ class Device:
 
     async def call(self, opcode: int, payload: bytes = b"") -> Reply:
         """Send anything, and return the device's `status`, `payload` and `cycles` unjudged."""
-        return await self._channel.call(opcode, payload)
+        slow = self.info.simulated and self.info.profile == Profile.MULTI and opcode != Opcode.INFO
+        patience = _SIMULATED_MULTI_PATIENCE if slow else 1
+        return await self._channel.call(opcode, payload, patience=patience)
 
     @property
     def failure(self) -> str | None:

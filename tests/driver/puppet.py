@@ -53,9 +53,9 @@ class Puppet:
         self.send(encode_reply(request.number, payload, **fields))
         return request
 
-    async def open(self, deadline=30):
+    async def open(self, deadline=30, info=INFO, flags=0):
         device, request = await asyncio.gather(
-            Device.open(self.url, deadline=deadline), self.answer(INFO)
+            Device.open(self.url, deadline=deadline), self.answer(info, flags=flags)
         )
         assert request.opcode == Opcode.INFO
         return device

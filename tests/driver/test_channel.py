@@ -122,3 +122,15 @@ async def test_a_stall_of_the_host_is_no_fault():
     await asyncio.sleep(0.02)
     wire.answer(0)
     assert (await call).payload == b"\x00"
+
+
+async def test_a_patient_request_outlasts_the_deadline_and_lends_nothing_to_the_next():
+    wire = Wire()
+    channel = Channel(wire, deadline=0.01)
+    patient = asyncio.create_task(channel.call(1, b"", patience=100_000))
+    hasty = asyncio.create_task(channel.call(1, b""))
+    await channel.ended(within=0.1)
+    wire.answer(0)
+    assert (await patient).payload == b"\0"
+    with pytest.raises(DeviceFailure, match=r"no reply within 0\.01 s"):
+        await hasty

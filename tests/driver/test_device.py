@@ -3,14 +3,15 @@
 import asyncio
 
 import pytest
+from coincurve import PublicKey
 
-from lutlock_driver.commands import INFO_REPLY, Profile, Status
-from lutlock_driver.curves import SECP256K1
+from lutlock_driver.commands import INFO_REPLY, Opcode, Profile, Status
+from lutlock_driver.curves import P521, SECP256K1
 from lutlock_driver.device import Device, DeviceInfo
 from lutlock_driver.errors import DeviceFailure, Refused
 from lutlock_driver.known_answers import check_known_answers
 
-from .puppet import ONE, G
+from .puppet import ONE, G, encode_reply
 
 pytestmark = pytest.mark.anyio
 
@@ -100,6 +101,23 @@ async def test_a_wrong_answer_ends_the_connection(puppet, status, payload, reaso
     assert reason in device.failure
 
 
+@pytest.mark.parametrize(
+    ("profile", "simulated", "opcode", "allowed"),
+    [
+        (Profile.MULTI, True, Opcode.ECDH, 0.5),
+        (Profile.MULTI, True, Opcode.INFO, 0.1),
+        (Profile.MULTI, False, Opcode.ECDH, 0.1),
+        (Profile.FAST, True, Opcode.ECDH, 0.1),
+    ],
+)
+async def test_only_a_simulated_multi_at_work_is_given_longer(
+    puppet, profile, simulated, opcode, allowed
+):
+    device = await puppet.open(deadline=0.1, info=INFO_REPLY.pack(profile, 1), flags=simulated)
+    with pytest.raises(DeviceFailure, match=f"no reply within {allowed} s"):
+        await device.call(opcode)
+
+
 async def test_unplugging_fails_a_request_without_a_wait(puppet):
     device = await puppet.open(deadline=3600)
     call = asyncio.create_task(device.public_key(SECP256K1, ONE))
@@ -120,3 +138,17 @@ async def test_known_answers_catch_what_the_curve_check_cannot(puppet, answer, r
     device = await puppet.open()
     with pytest.raises(DeviceFailure, match=reason):
         await asyncio.gather(check_known_answers(device), puppet.answer(**answer))
+
+
+async def test_known_answers_reach_the_last_curve(puppet):
+    async def answer_rightly_and_then_not():
+        for _ in range(2):
+            request = await puppet.request()
+            scalar, peer = request.payload[34:66], request.payload[66:] or G[1:]
+            point = PublicKey(G[:1] + peer).multiply(scalar).format(compressed=False)
+            puppet.send(encode_reply(request.number, point[1:]))
+        await puppet.answer(P521.gx.to_bytes(P521.size) + P521.gy.to_bytes(P521.size))
+
+    device = await puppet.open(info=INFO_REPLY.pack(Profile.MULTI, 1 | 1 << P521.wire_id))
+    with pytest.raises(DeviceFailure, match="wrong P-521 public key"):
+        await asyncio.gather(check_known_answers(device), answer_rightly_and_then_not())

@@ -7,6 +7,7 @@ import signal
 
 import pytest
 
+from lutlock_driver.commands import Profile
 from lutlock_driver.curves import SECP256K1
 from lutlock_driver.errors import DeviceFailure, Refused
 from lutlock_driver.frames import encode_request
@@ -30,8 +31,8 @@ class Changes(asyncio.Queue):
 
 
 @contextlib.contextmanager
-def plugged_in(link):
-    with launcher.child() as simulator:
+def plugged_in(link, profile=Profile.FAST):
+    with launcher.child(profile) as simulator:
         link.symlink_to(SerialAddress.parse(simulator.url).path)
         yield simulator
         link.unlink()
@@ -73,10 +74,11 @@ def test_a_malformed_url_is_refused_at_once():
 async def test_a_device_may_come_late_die_and_be_replaced(link, changes):
     async with Supervisor(f"serial://{link}", on_change=changes) as supervisor:
         await changes.expect(False, "no such port")
-        for _ in range(2):
+        for profile in Profile:
             assert supervisor.device is None
-            with plugged_in(link):
+            with plugged_in(link, profile):
                 await assert_comes_back(supervisor, changes)
+                assert supervisor.device.info.profile == profile
             await changes.expect(False)
 
 

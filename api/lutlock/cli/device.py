@@ -4,9 +4,11 @@ import contextlib
 import dataclasses
 import json
 import sys
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+
+from lutlock.cli.sim import ProfileName, profile_named
 
 app = typer.Typer(help="Work with a device directly, without the service.", no_args_is_help=True)
 
@@ -16,6 +18,7 @@ def check(
     url: Annotated[
         str, typer.Argument(metavar="URL", help="Like serial:///dev/ttyUSB0?baud=3000000, or sim.")
     ],
+    profile: ProfileName = "fast",
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
 ) -> None:
     """Check a device against OpenSSL, and time it. Exits with 1 if it fails."""
@@ -26,8 +29,9 @@ def check(
 
     try:
         with contextlib.ExitStack() as stack:
-            address = stack.enter_context(launcher.child()).url if url == "sim" else url
-            report = asyncio.run(_report(address))
+            if url == "sim":
+                url = stack.enter_context(launcher.child(profile_named(profile))).url
+            report = asyncio.run(_report(url))
     except (DeviceFailure, Refused, launcher.SimulatorError) as error:
         if as_json:
             print(json.dumps({"passed": False, "error": str(error)}))
@@ -35,11 +39,14 @@ def check(
     if as_json:
         print(json.dumps(report))
         return
+    cycles = report.pop("cycles")
     for name, value in report.items():
         print(f"{name:<16} {', '.join(value) if isinstance(value, list) else value}")
+    for curve, counts in cycles.items():
+        print(f"{curve:<16} {counts['keygen']} cycles a key, {counts['ecdh']} an ECDH")
 
 
-async def _report(url: str) -> dict[str, object]:
+async def _report(url: str) -> dict[str, Any]:
     from lutlock_driver.device import Device
     from lutlock_driver.examination import examine
 

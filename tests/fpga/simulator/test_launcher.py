@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from lutlock_driver.curves import SECP256K1
+from lutlock_driver.curves import CURVES, SECP256K1
 from lutlock_driver.device import Device
 from lutlock_fpga.simulator import launcher
 from lutlock_fpga.simulator.verilator import SCRIPTS
@@ -55,6 +55,15 @@ def test_device_test_checks_and_times_what_sim_links(tmp_path):
 def test_device_test_starts_a_simulator_of_its_own():
     result = lutlock("device", "test", "sim")
     assert (result.returncode, "ecdh_cycles" in result.stdout) == (0, True)
+
+
+def test_device_test_covers_every_curve_of_the_profile_that_it_is_given():
+    result = lutlock("device", "test", "sim", "--profile", "multi", "--json")
+    assert result.returncode == 0, result.stderr
+    report = json.loads(result.stdout)
+    assert report["curves"] == list(report["cycles"]) == [curve.name for curve in CURVES]
+    assert report["cycles"]["secp256k1"]["ecdh"] == report["ecdh_cycles"]
+    assert len({counts["ecdh"] for counts in report["cycles"].values()}) == len(CURVES)
 
 
 def test_device_test_names_what_is_wrong(tmp_path):
