@@ -46,5 +46,5 @@ $(BIN)/pip:
 	$(PYTHON) -m venv .venv
 
 .PHONY: faults
-faults: setup ## Flip bits in the simulated device: SCALE times as many as the tests do, from SEED
-	$(BIN)/python -m tests.fpga.core.campaign $(or $(SCALE),10) $(or $(SEED),0)
+faults: setup ## Flip bits in a simulated PROFILE: SCALE times as many as the tests do, from SEED
+	$(BIN)/python -m tests.fpga.core.campaign $(PROFILE) $(or $(SCALE),10) $(or $(SEED),0)

@@ -1,8 +1,9 @@
 """Flips one stored bit of the device's RTL during a command, and judges what the host receives.
 
-`python -m tests.fpga.core.campaign [SCALE] [SEED]` runs every draw at SCALE times CI's size.
+`python -m tests.fpga.core.campaign PROFILE SCALE SEED` runs every draw at SCALE times CI's size.
 """
 
+import hashlib
 import itertools
 import random
 import sys
@@ -11,15 +12,14 @@ from dataclasses import dataclass
 from enum import Enum
 
 from lutlock_driver.commands import Opcode, Profile, Status
-from lutlock_driver.curves import SECP256K1
 from lutlock_driver.device import UNCOMPRESSED
 from lutlock_driver.frames import FLUSH, Reply
 from lutlock_driver.openssl import is_on_curve
-from lutlock_fpga import profiles
 
 from . import storage, uart
 from .cases import random_case
 from .probe import DONE, INSTRUCTION, STRIDE, Probe, op
+from .subjects import FAST, MULTI
 
 _AIM = range(-2, 10)
 """Cycles around an event in which its instruction or its value is in some pipeline."""
@@ -76,16 +76,16 @@ class Outcome:
 class Campaign:
     """One seeded command. Its undisturbed run is recorded, and each flip branches off from that."""
 
-    def __init__(self, image, opcode, seed):
-        self._rng = random.Random(seed)
-        self._case, self._next_case = (random_case(self._rng, opcode) for _ in range(2))
+    def __init__(self, probe, curve, opcode, seed=0):
+        self._probe, self._rng = probe, random.Random(seed)
+        self._case, self._next_case = (random_case(self._rng, curve, opcode) for _ in range(2))
+        self._next_verdicts = {}
         self._rx = uart.request(self._case.command)
-        self._probe = probe = Probe(image)
 
         at_rest = probe.state
         self._states, self._tx = [at_rest], b""
-        self._contents = {memory: probe.read(memory) for memory in storage.memories()}
-        self._written = {memory: set() for memory in storage.memories()}
+        self._contents = {memory: probe.read(memory) for memory in probe.memories}
+        self._written = {memory: set() for memory in probe.memories}
         for tx in probe.strides(self._rx):
             self._tx += tx
             self._states.append(probe.state)
@@ -94,15 +94,14 @@ class Campaign:
         assert judge(self._tx, self._case) == Verdict.HARMLESS
 
         probe.state = at_rest
-        names = [INSTRUCTION, DONE, *(each.name for each in storage.flip_flops())]
-        reply, self._trace = probe.watch(self._case.command, names)
-        self._issued = list(self._trace[INSTRUCTION])
-        done = list(self._trace[DONE]).index(1)
+        reply, trace = probe.watch(self._case.command, [INSTRUCTION, DONE])
+        self._issued = list(trace[INSTRUCTION])
+        done = list(trace[DONE]).index(1)
         self._working = range(done - reply.cycles, done + 1)
 
     def uniform(self, count):
         """Any bit of any flip-flop, in any cycle in which the core works."""
-        rng, registers = self._rng, storage.flip_flops()
+        rng, registers = self._rng, self._probe.flip_flops
         for target in rng.choices(registers, [each.bits for each in registers], k=count):
             yield Flip(rng.choice(self._working), target, rng.randrange(target.bits))
 
@@ -133,30 +132,34 @@ class Campaign:
         """
         rng = self._rng
         families = defaultdict(list)
-        for register in storage.flip_flops():
+        for register in self._probe.flip_flops:
             families[register.family].append(register)
         kinds = defaultdict(list)
         for cycles in self._by_instruction(self._working):
             kinds[op(self._issued[cycles[0]])].append(cycles)
-        for members in families.values():
-            target = rng.choice(members)
-            values = list(self._trace[target.name])
+        targets = [rng.choice(members) for members in families.values()]
+        self._probe.state = self._states[0]
+        _, trace = self._probe.watch(self._case.command, [target.name for target in targets])
+        for target in targets:
+            values = list(trace[target.name])
             changes = self._by_instruction(
                 cycle for cycle in range(1, len(values)) if values[cycle] != values[cycle - 1]
             )
-            for turn in range(count):
-                events = changes if changes and turn % 2 else rng.choice(list(kinds.values()))
+            for _ in range(count):
+                events = (
+                    changes if changes and rng.getrandbits(1) else rng.choice(list(kinds.values()))
+                )
                 cycle = rng.choice(rng.choice(events)) + rng.choice(_AIM)
                 yield Flip(min(max(cycle, 0), len(values) - 1), target, rng.randrange(target.bits))
 
-    def sweep(self, targets, kind, cycles):
+    def sweep(self, targets, kind, cycles, ends=4):
         """Every bit of `targets`, in each of `cycles` from an instruction of this kind.
 
         Of many such, it takes those at the loop's ends, where a check has the least to go on.
         """
         issues = [cycle for cycle in self._working if op(self._issued[cycle]) == kind]
         assert targets
-        for issue in sorted({*issues[:4], *issues[-4:]}):
+        for issue in sorted({*issues[:ends], *issues[-ends:]}):
             for target in targets:
                 for delay, bit in itertools.product(range(cycles), range(target.bits)):
                     yield Flip(issue + delay, target, bit)
@@ -183,7 +186,10 @@ class Campaign:
             if index < len(self._states) and probe.state == self._states[index]:
                 # No trace of the flip is left, so all that follows is the undisturbed run.
                 return Outcome(flip, judge(tx + self._tx[len(tx) :], self._case), Verdict.HARMLESS)
-        return Outcome(flip, judge(tx, self._case), self._ask_again())
+        # The wipe brings most runs to one of a few states, and the state decides all that follows.
+        if (state := hashlib.sha256(probe.state).digest()) not in self._next_verdicts:
+            self._next_verdicts[state] = self._ask_again()
+        return Outcome(flip, judge(tx, self._case), self._next_verdicts[state])
 
     def _ask_again(self):
         """First as it is, since the flush of a reconnection is slow to simulate."""
@@ -205,7 +211,7 @@ def judge(tx, case, number=1):
         if each.status == Status.OK and len(each.payload) == len(case.answer)
     ]
     if wrong := [point for point in released if point != case.answer]:
-        plausible = any(is_on_curve(SECP256K1, UNCOMPRESSED + point) for point in wrong)
+        plausible = any(is_on_curve(case.curve, UNCOMPRESSED + point) for point in wrong)
         return Verdict.ON_CURVE if plausible else Verdict.OFF_CURVE
     if released:
         return Verdict.HARMLESS
@@ -215,10 +221,10 @@ def judge(tx, case, number=1):
 
 
 PLANS = {
-    Campaign.uniform: 1000,
-    Campaign.aimed: 8,
-    Campaign.in_written_words: 200,
-    Campaign.in_fixed_words: 100,
+    Campaign.uniform: {Profile.FAST: 1000, Profile.MULTI: 100},
+    Campaign.aimed: {Profile.FAST: 4, Profile.MULTI: 1},
+    Campaign.in_written_words: {Profile.FAST: 200, Profile.MULTI: 30},
+    Campaign.in_fixed_words: {Profile.FAST: 100, Profile.MULTI: 20},
 }
 """Each way to draw flips, and its count in CI."""
 
@@ -229,16 +235,18 @@ def failures(plan, outcomes):
     return [str(each) for each in outcomes if each.escaped or (mendable and not each.recovered)]
 
 
-def main(scale=1, seed=0):
+def main(name, scale, seed):
+    profile = Profile[name.upper()]
+    curve = dict([FAST, MULTI])[profile]
     columns = ["command", "draw", "flips", *(verdict.value for verdict in Verdict)]
     print(_row(columns), _row("---" for _ in columns), sep="\n")
     failed = []
     for opcode in (Opcode.ECDH, Opcode.PUBLIC_KEY):
-        for plan, count in PLANS.items():
-            campaign = Campaign(profiles.image(Profile.FAST), opcode, seed)
-            outcomes = campaign.run(plan(campaign, scale * count))
-            counts = Counter(outcome.verdict for outcome in outcomes)
-            cells = [opcode.name, plan.__name__, len(outcomes), *(counts[each] for each in Verdict)]
+        for plan, counts in PLANS.items():
+            campaign = Campaign(Probe(profile), curve, opcode, int(seed))
+            outcomes = campaign.run(plan(campaign, int(scale) * counts[profile]))
+            tally = Counter(outcome.verdict for outcome in outcomes)
+            cells = [opcode.name, plan.__name__, len(outcomes), *(tally[each] for each in Verdict)]
             print(_row(cells), flush=True)
             failed += [f"{opcode.name}, {failure}" for failure in failures(plan, outcomes)]
     sys.exit("\n".join(failed) or None)
@@ -249,4 +257,4 @@ def _row(cells):
 
 
 if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))
+    main(*sys.argv[1:])

@@ -1,129 +1,181 @@
-"""Commands for the core, the operands at its edges, and the answers that libsecp256k1 gives."""
+"""Commands for the core, the operands at its edges, and the answers that OpenSSL gives."""
 
+import contextlib
 import itertools
+from functools import cache
 from typing import NamedTuple
 
-from coincurve import PublicKey
+from cryptography.hazmat.primitives.asymmetric import ec
 
 from lutlock_driver.commands import RANDOMNESS_SIZE, Opcode, Status
-from lutlock_driver.curves import SECP256K1
+from lutlock_driver.curves import CURVES, SECP256K1, Curve
+from lutlock_driver.openssl import GROUPS
 from lutlock_fpga.microcode.units import WORD_BITS
 from lutlock_fpga.programs.request import BLINDING, MASK
 from lutlock_fpga.programs.scalar import A1, A2, B1, B2, LAMBDA
-
-P, N, SIZE = SECP256K1.p, SECP256K1.n, SECP256K1.size
-G = SECP256K1.gx, SECP256K1.gy
-ONES = 2**256 - 1
 
 
 class Case(NamedTuple):
     """An ECDH or, without a peer, a key generation."""
 
+    curve: Curve
     scalar: int
     peer: tuple[int, int] | None
     randomness: bytes
 
     @property
     def command(self):
-        head = SECP256K1.wire_id.to_bytes(2) + self.randomness
+        head = self.curve.wire_id.to_bytes(2) + self.randomness
         opcode = Opcode.ECDH if self.peer else Opcode.PUBLIC_KEY
-        return opcode, head + encoded(self.scalar, *self.peer or ())
+        return opcode, head + encoded(self.curve, self.scalar, *self.peer or ())
 
     @property
     def answer(self):
-        point = PublicKey.from_point(*self.peer or G).multiply(encoded(self.scalar))
-        return encoded(*point.point())
+        return encoded(self.curve, *multiple(self.curve, self.scalar, self.peer))
 
 
-def encoded(*integers):
-    return b"".join(integer.to_bytes(SIZE) for integer in integers)
+def encoded(curve, *integers):
+    return b"".join(integer.to_bytes(curve.size) for integer in integers)
 
 
-def random_case(rng, opcode=Opcode.ECDH):
-    peer = PublicKey.from_secret(encoded(rng.randrange(1, N))).point()
-    return Case(
-        rng.randrange(1, N), peer if opcode == Opcode.ECDH else None, rng.randbytes(RANDOMNESS_SIZE)
-    )
+@cache
+def multiple(curve, k, point=None):
+    """k times a point, or times OpenSSL's own generator.
+
+    An exchange gives only x, so y is recovered from the x of k + 1 times the point (Brier and Joye,
+    "Weierstraß elliptic curves and side-channel attacks").
+    """
+    if not point:
+        public = ec.derive_private_key(k, GROUPS[curve]).public_key().public_numbers()
+        return public.x, public.y
+    x, y = point
+    if k == curve.n - 1:
+        return x, curve.p - y
+    peer = ec.EllipticCurvePublicNumbers(x, y, GROUPS[curve]).public_key()
+    keys = (ec.derive_private_key(each, GROUPS[curve]) for each in (k, k + 1))
+    x1, x2 = (int.from_bytes(key.exchange(ec.ECDH(), peer)) for key in keys)
+    doubled = 2 * curve.b + (curve.a + x * x1) * (x + x1) - x2 * (x - x1) ** 2
+    return x1, doubled * pow(2 * y, -1, curve.p) % curve.p
 
 
-EDGE_SCALARS = [1, 2, 3, N - 1, N - 2, LAMBDA, LAMBDA + 1, N - LAMBDA, N // 2, N // 2 + 1]
-EDGE_SCALARS += [2**128 - 1, 2**128, 2**128 + 1, 2**255, 2**255 - 1, N >> 128 << 128, ONES // 3]
+def random_case(rng, curve, opcode=Opcode.ECDH):
+    peer = multiple(curve, rng.randrange(1, curve.n))
+    scalar, randomness = rng.randrange(1, curve.n), rng.randbytes(RANDOMNESS_SIZE)
+    return Case(curve, scalar, peer if opcode == Opcode.ECDH else None, randomness)
 
-GLV_SCALARS = [
-    ((i * A1 + j * A2) // 2 + (i * B1 + j * B2) // 2 * LAMBDA + step) % N
+
+def ones(curve):
+    """The most that a field of a request can hold."""
+    return 256**curve.size - 1
+
+
+def edge_scalars(curve):
+    n, bits = curve.n, curve.n.bit_length()
+    top, half = 1 << bits - 1, 1 << bits // 2
+    small, large = [1, 2, 3, half - 1, half, half + 1], [n - 1, n - 2, n - n % half, top, top - 1]
+    return [*small, *large, n // 2, n // 2 + 1, 2 * top // 3]
+
+
+GLV_SCALARS = [LAMBDA, LAMBDA + 1, SECP256K1.n - LAMBDA] + [
+    ((i * A1 + j * A2) // 2 + (i * B1 + j * B2) // 2 * LAMBDA + step) % SECP256K1.n
     for i, j in itertools.product((-1, 0, 1), repeat=2)
     for step in (-1, 0, 1)
     if i or j
 ]
-"""At the corners and edges of the lattice's cell, where the halves are longest."""
+"""With a half of zero; and at the corners and edges of the lattice's cell, where both are long."""
 
 EDGE_RANDOMNESS = [
     b"".join(fill * field.size for fill, field in zip(fills, (*BLINDING, MASK), strict=True))
     for fills in itertools.product((b"\0", b"\xff"), repeat=3)
 ]
 
-EDGE_ELEMENTS = sorted(
-    {0, 1, 2, P - 1, P - 2, P // 2, P // 2 + 1, 2**256 - P, ONES // 3, ONES // (2**WORD_BITS + 1)}
-    | {
-        element
-        for bits in range(WORD_BITS, 256, WORD_BITS)
-        for element in (2**bits - 1, 2**bits, P - 2**bits)
-    }
-)
-"""Near 0, p and every boundary between limbs."""
+UNIT_BLINDING = [each.to_bytes(4).ljust(RANDOMNESS_SIZE, b"\0") for each in (2**31, 2**31 - 1)]
+"""`multi` divides the scalar by 1 and by -1 for these, so an edge scalar reaches its digits."""
 
 
-def _with_x(x):
-    y = pow(x**3 + SECP256K1.b, (P + 1) // 4, P)
-    return x, y
+def edge_elements(modulus):
+    """Near 0, the modulus and every boundary between limbs."""
+    span = 1 << modulus.bit_length()
+    powers = [1 << bits for bits in range(WORD_BITS, modulus.bit_length(), WORD_BITS)]
+    return sorted(
+        {0, 1, 2, modulus - 1, modulus - 2, modulus // 2, modulus // 2 + 1, span - modulus}
+        | {span // 3, span // (2**WORD_BITS + 1)}
+        | {element for power in powers for element in (power - 1, power, modulus - power)}
+    )
 
 
-def _with_y(y):
-    return pow(y * y - SECP256K1.b, (P + 2) // 9, P), y
+def with_x(curve, x):
+    """A point of the curve, if it has one with this x."""
+    with contextlib.suppress(ValueError):
+        key = ec.EllipticCurvePublicKey.from_encoded_point(GROUPS[curve], b"\2" + encoded(curve, x))
+        return x, key.public_numbers().y
 
 
-def _on_curve(point):
-    x, y = point
-    return (y * y - x**3 - SECP256K1.b) % P == 0
+def _with_y(curve, y):
+    """Only on secp256k1, where x is a mere cube root."""
+    cube = (y * y - curve.b) % curve.p
+    x = pow(cube, (curve.p + 2) // 9, curve.p)
+    return (x, y) if pow(x, 3, curve.p) == cube else None
 
 
-def _nearest(complete, coordinate, *, on_curve=True):
+def _nearest(curve, complete, coordinate):
     steps = (sign * distance for distance in itertools.count() for sign in (1, -1))
-    points = (complete(coordinate + step) for step in steps if 0 <= coordinate + step < P)
-    return next(point for point in points if _on_curve(point) == on_curve)
+    nearby = (coordinate + step for step in steps if 0 <= coordinate + step < curve.p)
+    return next(filter(None, (complete(curve, each) for each in nearby)))
 
 
-EDGE_POINTS = sorted({_nearest(f, each) for each in EDGE_ELEMENTS for f in (_with_x, _with_y)})
-"""Each has one coordinate as close to an edge element as the curve allows."""
+@cache
+def edge_points(curve):
+    """Each has one coordinate as close to an edge element as the curve allows. Sorted by x."""
+    ways = (with_x, _with_y) if curve == SECP256K1 else (with_x,)
+    return sorted({_nearest(curve, way, each) for each in edge_elements(curve.p) for way in ways})
 
 
-def refusals(case):
-    """What the core must refuse, by name: spoiled forms of an ECDH, each with its status."""
-    (small_x, its_y), (its_x, small_y) = _nearest(_with_x, 0), _nearest(_with_y, 0)
-    x, y = case.peer
-    peers = {
+def _bad_points(curve, x, y):
+    p, (small_x, its_y) = curve.p, edge_points(curve)[0]
+    its_x, small_y = min(edge_points(curve), key=lambda point: point[1])
+    absent = next(each for each in itertools.count(x) if not with_x(curve, each))
+    points = {
         "off the curve": (x, y ^ 1),
         "zero": (0, 0),
-        "on the twist": _nearest(_with_x, x, on_curve=False),
-        "x is p": (P, y),
-        "y is p": (x, P),
-        "x is p too large": (small_x + P, its_y),
-        "y is p too large": (its_x, small_y + P),
-        "all ones": (ONES, ONES),
+        "of the twist": (absent, pow(absent**3 + curve.a * absent + curve.b, (p + 1) // 4, p)),
+        "x is p": (p, y),
+        "y is p": (x, p),
+        "x is p too large": (small_x + p, its_y),
+        "y is p too large": (its_x, small_y + p),
+        "all ones": (ones(curve), ones(curve)),
+        **{f"of {other.name}": (other.gx, other.gy) for other in CURVES if other != curve},
     }
+    for bit in _spare_bits(curve):
+        points |= {f"x has bit {bit}": (x | 1 << bit, y), f"y has bit {bit}": (x, y | 1 << bit)}
+    return {name: point for name, point in points.items() if max(point) <= ones(curve)}
+
+
+def _spare_bits(curve):
+    return range(curve.p.bit_length(), 8 * curve.size)
+
+
+def refusals(case, curves):
+    """What a core with these curves must refuse, by name: spoiled ECDHs, each with its status."""
+    curve = case.curve
     found = {
         f"point {name}": (case._replace(peer=peer).command, Status.BAD_POINT)
-        for name, peer in peers.items()
+        for name, peer in _bad_points(curve, *case.peer).items()
     }
+    scalars = {"0": 0, "n": curve.n, "n + 1": curve.n + 1, "p": curve.p, "all ones": ones(curve)}
+    scalars |= {f"has bit {bit}": case.scalar | 1 << bit for bit in _spare_bits(curve)}
     for good in (case, case._replace(peer=None)):
         opcode, payload = good.command
-        for name, scalar in {"0": 0, "n": N, "n + 1": N + 1, "p": P, "all ones": ONES}.items():
+        for name, scalar in scalars.items():
             command = good._replace(scalar=scalar).command
             found[f"{opcode.name} scalar {name}"] = command, Status.BAD_SCALAR
-        for curve in (1, 0x100, 0xFFFF):
-            command = opcode, curve.to_bytes(2) + payload[2:]
-            found[f"{opcode.name} curve {curve}"] = command, Status.BAD_CURVE
-        for length in (0, len(payload) - 1, len(payload) + 1, len(payload) + 256):
+        for wire_id in (len(curves), 0x100, 0x8000, 0xFFFF):
+            command = opcode, wire_id.to_bytes(2) + payload[2:]
+            found[f"{opcode.name} curve {wire_id}"] = command, Status.BAD_CURVE
+        for other in (each for each in curves if each.size != curve.size):
+            command = opcode, other.wire_id.to_bytes(2) + payload[2:]
+            found[f"{opcode.name} labelled {other.name}"] = command, Status.BAD_LENGTH
+        for length in (0, 1, 2, len(payload) - 1, len(payload) + 1, len(payload) + 256):
             command = opcode, payload[:length].ljust(length, b"\0")
             found[f"{opcode.name} length {length}"] = command, Status.BAD_LENGTH
     _, payload = case.command

@@ -1,3 +1,5 @@
+import random
+
 import pytest
 
 from lutlock_driver.commands import Profile
@@ -7,10 +9,26 @@ from .probe import Probe
 
 
 @pytest.fixture
-def image():
-    return profiles.image(Profile.FAST)
+def rng():
+    return random.Random(0)
 
 
 @pytest.fixture
-def probe(image):
-    return Probe(image)
+def image(profile):
+    return profiles.image(profile)
+
+
+@pytest.fixture
+def probe(profile):
+    return Probe(profile)
+
+
+@pytest.fixture
+def some(profile, curve):
+    """Thins out a list for `multi`, whose commands take 5 to 30 times as long to simulate."""
+
+    def some(listed, count):
+        keep = len(listed) if profile == Profile.FAST else min(count, len(listed))
+        return random.Random(curve.wire_id).sample(listed, keep)
+
+    return some

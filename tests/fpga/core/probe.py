@@ -10,7 +10,8 @@ from ctypes import c_bool, c_char_p, c_size_t, c_void_p
 from functools import cache
 from pathlib import Path
 
-from lutlock_fpga import design
+from lutlock_driver.commands import Profile
+from lutlock_fpga import design, profiles
 from lutlock_fpga.microcode import isa
 from lutlock_fpga.simulator import verilator
 
@@ -25,8 +26,10 @@ _PORTS = (INSTRUCTION, DONE, READ_ADDRESS, WRITE_DATA)
 
 STRIDE = 256
 """Cycles between looks at whether the device has come to rest."""
-PATIENCE = 100_000
+PATIENCE = {Profile.FAST: 100_000, Profile.MULTI: 1_000_000}
 """Cycles after which a device that is still busy is taken to be stuck."""
+
+_OPERAND_BITS = sum(isa.FIELD_BITS.values()) - isa.FIELD_BITS["op"]
 
 
 class _Span(ctypes.Structure):
@@ -34,14 +37,16 @@ class _Span(ctypes.Structure):
 
 
 class Probe:
-    """A device that has been reset, and has come to rest."""
+    """A device that has been reset, and has come to rest. It may be given another program."""
 
-    def __init__(self, image):
-        self._library = _library()
+    def __init__(self, profile, image=None):
+        self.image = image or profiles.image(profile)
+        self.flip_flops, self.memories = storage.flip_flops(profile), storage.memories(profile)
+        self._library, self._patience = _library(profile), PATIENCE[profile]
         with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
-            design.write_memories(Path(), image)
+            design.write_memories(Path(), self.image)
             self._device = self._library.probe_new()
-        self._stored = self._spans(each.name for each in storage.flip_flops() + storage.memories())
+        self._stored = self._spans(each.name for each in self.flip_flops + self.memories)
         self._state_size = sum(span.size for span in self._stored)
         self.reset()
 
@@ -63,7 +68,7 @@ class Probe:
 
     def strides(self, rx=b""):
         """Sends `rx`, and runs until the device rests or is stuck. Yields TX stride by stride."""
-        for start in range(0, len(rx) + PATIENCE, STRIDE):
+        for start in range(0, len(rx) + self._patience, STRIDE):
             tx, _ = self.run(rx[start : start + STRIDE].ljust(STRIDE, uart.IDLE))
             yield tx
             if start >= len(rx) and 0 not in tx and not self._library.probe_busy(self._device):
@@ -145,12 +150,12 @@ class Signal:
 
 def op(instruction):
     """Of a sample of `INSTRUCTION`."""
-    return isa.Op(instruction >> sum(isa.FIELD_BITS.values()) - isa.FIELD_BITS["op"])
+    return instruction >> _OPERAND_BITS
 
 
 @cache
-def _library():
-    stored = {each.name for each in storage.flip_flops() + storage.memories()}
+def _library(profile):
+    stored = {each.name for each in storage.flip_flops(profile) + storage.memories(profile)}
     access = dict.fromkeys(_PORTS, "rd") | dict.fromkeys(stored, "rw")
     lines = {
         f'public_flat_{mode} -module "*" -var "{name.rpartition(".")[2]}"\n'
@@ -162,6 +167,7 @@ def _library():
         path = verilator.build(
             storage.TOP,
             harness=Path(__file__).with_suffix(".cpp"),
+            profile=profile,
             sources=[public],
             parameters=storage.PARAMETERS,
             flags=["--prefix", "Vdevice", "-CFLAGS", "-fPIC", "-LDFLAGS", "-shared"],

@@ -29,19 +29,20 @@ class Storage:
         return re.sub(r"\[\d+\]", "", self.name)
 
 
-def flip_flops():
-    return _elaborate()[0]
+def flip_flops(profile):
+    return _elaborate(profile)[0]
 
 
-def memories():
-    return _elaborate()[1]
+def memories(profile):
+    return _elaborate(profile)[1]
 
 
 @cache
-def _elaborate():
+def _elaborate(profile):
     with tempfile.TemporaryDirectory() as scratch:
         work = Path(scratch)
-        names = [Path(shutil.copy(path, work)).name for path in design.emit(work / "emitted")]
+        sources = design.emit(work / "emitted", profile)
+        names = [Path(shutil.copy(path, work)).name for path in sources]
         shutil.copytree(work / "emitted", work, dirs_exist_ok=True)
         overrides = [f"-G {name}={value}" for name, value in PARAMETERS.items()]
         read = " ".join(["read_slang -j 1 --top", TOP, *overrides, *names])

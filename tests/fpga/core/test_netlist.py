@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from lutlock_driver.curves import SECP256K1
 from lutlock_driver.device import Device
 from lutlock_fpga import synthesis
 from lutlock_fpga.simulator import launcher, verilator
@@ -60,7 +61,7 @@ def simulator_of_netlist(work):
 
 @pytest.mark.anyio
 async def test_the_netlist_answers_as_the_rtl_does(tmp_path):
-    ecdh = random_case(random.Random(0))
+    ecdh = random_case(random.Random(0), SECP256K1)
     cases = [ecdh, ecdh._replace(peer=None)]
     replies = []
     for program in (simulator_of_netlist(tmp_path), launcher.build()):

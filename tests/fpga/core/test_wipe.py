@@ -6,18 +6,20 @@ from dataclasses import replace
 import pytest
 
 from lutlock_fpga.microcode.isa import WORKING, Instruction, Op
+from lutlock_fpga.profiles import BUILDS
 
-from . import cases, storage, uart
+from . import cases, uart
 from .cases import random_case
 from .probe import DONE, Probe
+from .subjects import FAST, MULTI, SLOW_MODULUS, each_profile, on
 
 SEEDS = range(3)
 
 
 def contents(probe):
     """The whole core, and the link's buffers."""
-    core = [each for each in storage.flip_flops() if each.name.startswith("u_core.")]
-    return {each.name: probe.read(each).raw for each in core + storage.memories()}
+    core = [each for each in probe.flip_flops if each.name.startswith("u_core.")]
+    return {each.name: probe.read(each).raw for each in core + probe.memories}
 
 
 def remnants(snapshots):
@@ -37,25 +39,28 @@ def left_by(probe, commands):
     return {name for name in remnants(when_done) if "u_core." in name} | remnants(afterwards)
 
 
-def ecdhs():
-    return [random_case(random.Random(seed)) for seed in SEEDS]
+def ecdhs(curve):
+    return [random_case(random.Random(seed), curve) for seed in SEEDS]
 
 
-def test_nothing_is_left_by_a_command(probe):
-    assert left_by(probe, [case.command for case in ecdhs()]) == set()
-    assert left_by(probe, [case._replace(peer=None).command for case in ecdhs()]) == set()
+@on(FAST, MULTI, SLOW_MODULUS)
+def test_nothing_is_left_by_a_command(probe, curve):
+    assert left_by(probe, [case.command for case in ecdhs(curve)]) == set()
+    assert left_by(probe, [case._replace(peer=None).command for case in ecdhs(curve)]) == set()
 
 
-def test_nothing_is_left_by_a_refusal(probe):
-    refusals = [cases.refusals(case) for case in ecdhs()]
+@each_profile
+def test_nothing_is_left_by_a_refusal(probe, profile, curve):
+    refusals = [cases.refusals(case, BUILDS[profile].curves) for case in ecdhs(curve)]
     for name in refusals[0]:
         assert left_by(probe, [each[name][0] for each in refusals]) == set(), name
 
 
-def test_nothing_is_left_by_a_reset_at_any_moment(probe):
+@each_profile
+def test_nothing_is_left_by_a_reset_at_any_moment(probe, curve, some, rng):
     at_rest = probe.state
-    requests = [uart.request(case.command) for case in ecdhs()]
-    for cycle in random.Random(0).sample(range(len(probe.rest(requests[0]))), 100):
+    requests = [uart.request(case.command) for case in ecdhs(curve)]
+    for cycle in some(rng.sample(range(len(probe.rest(requests[0]))), 100), 15):
         snapshots = []
         for rx in requests:
             probe.state = at_rest
@@ -65,16 +70,17 @@ def test_nothing_is_left_by_a_reset_at_any_moment(probe):
         assert remnants(snapshots) == set(), f"reset in cycle {cycle}"
 
 
-def test_a_reset_brings_the_device_round_from_any_state_of_its_registers(probe):
-    rng = random.Random(0)
-    for _ in range(50):
-        for register in storage.flip_flops():
+@each_profile
+def test_a_reset_brings_the_device_round_from_any_state_of_its_registers(probe, curve, some, rng):
+    for _ in some(range(50), 10):
+        for register in probe.flip_flops:
             probe.write(register, 0, rng.getrandbits(register.bits))
         probe.reset()
-        case = random_case(rng)
+        case = random_case(rng, curve)
         assert probe.ask(case.command).payload == case.answer
 
 
+@each_profile
 @pytest.mark.parametrize(
     ("omitted", "place"),
     [
@@ -82,7 +88,7 @@ def test_a_reset_brings_the_device_round_from_any_state_of_its_registers(probe):
         (Instruction(Op.DIVSTEPS_START), "u_inverter"),
     ],
 )
-def test_a_wipe_that_omits_one_instruction_is_found(image, omitted, place):
+def test_a_wipe_that_omits_one_instruction_is_found(profile, image, curve, omitted, place):
     partial = [Instruction() if each == omitted else each for each in image.instructions]
-    probe = Probe(replace(image, instructions=partial))
-    assert any(place in name for name in left_by(probe, [case.command for case in ecdhs()]))
+    probe = Probe(profile, replace(image, instructions=partial))
+    assert any(place in name for name in left_by(probe, [case.command for case in ecdhs(curve)]))

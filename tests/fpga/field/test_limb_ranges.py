@@ -9,18 +9,21 @@ import re
 
 import pytest
 
+from lutlock_driver.commands import Profile
+from lutlock_driver.curves import P521
 from lutlock_fpga import design
-from lutlock_fpga.bounds import limbs
+from lutlock_fpga.bounds import limbs, montgomery
 from lutlock_fpga.bounds.limbs import LIMB_BITS, Range
 from lutlock_fpga.bounds.secp256k1 import LIMBS, stages
 from lutlock_fpga.microcode.isa import MAX_SHIFT
 from lutlock_fpga.microcode.units import WORD_BITS
 from tests.fpga.core import storage
-from tests.fpga.core.cases import EDGE_ELEMENTS, P
+from tests.fpga.core.cases import edge_elements
 from tests.fpga.core.probe import WRITE_DATA, Probe
 
-from .calculator import compiled, integers
+from .calculator import FOLDING, WIDEST, Calculator
 
+P = FOLDING.modulus
 STAGES = stages()
 LIMB = STAGES["Limb"]
 MOST = 1 << MAX_SHIFT
@@ -36,20 +39,23 @@ def formulas(a, b):
 class Rig:
     """Runs `formulas` on two constants, whose words it overwrites first."""
 
-    def __init__(self):
+    def __init__(self, calculator):
+        self._calculator = calculator
         placeholders = (2, 3)
-        image = compiled(lambda program: formulas(*map(program.constant, placeholders)))
+        image = calculator.compiled(lambda program: formulas(*map(program.constant, placeholders)))
         self._addresses = [at for at, value in image.constants.items() if value in placeholders]
-        self._probe = Probe(image)
+        self._probe = Probe(calculator.profile, image)
 
     def check(self, a, b, watch=()):
         for address, spelling in zip(self._addresses, (a, b), strict=True):
             row = sum(limb % (1 << LIMB_BITS) << LIMB_BITS * i for i, limb in enumerate(spelling))
-            for memory in storage.memories():
+            for memory in self._probe.memories:
                 if ".u_register_file." in memory.name:
                     self._probe.write(memory, address, row)
         reply, trace = self._probe.watch((0, b""), watch)
-        assert integers(reply.payload) == [x % P for x in formulas(value(a), value(b))], (a, b)
+        m, radix = self._calculator.modulus, self._calculator.units.radix
+        expected = formulas(*(value(each) * pow(radix, -1, m) for each in (a, b)))
+        assert self._calculator.integers(reply.payload) == [x % m for x in expected], (a, b)
         return trace
 
 
@@ -94,7 +100,7 @@ def registers_of(stage):
     bits = limbs.hull(STAGES[stage]).bits
     found = [
         each.name
-        for each in storage.flip_flops()
+        for each in storage.flip_flops(FOLDING.profile)
         if each.name.rpartition(".")[2] in names and each.bits == bits
     ]
     assert found, f"no register has the type of {stage}"
@@ -107,7 +113,7 @@ def within(seen, proven):
 
 @pytest.fixture(scope="module")
 def rig():
-    return Rig()
+    return Rig(FOLDING)
 
 
 def test_every_stage_stays_within_its_proven_range_and_comes_near_its_end(rig):
@@ -134,10 +140,20 @@ def test_random_corners(rig):
         rig.check(*(corner(rng.getrandbits(1) for _ in LIMB) for _ in range(2)))
 
 
+@pytest.mark.parametrize("calculator", [WIDEST, Calculator(Profile.MULTI, P521.n)], ids=str)
+def test_random_corners_of_the_montgomery_datapath(calculator):
+    """The top two limbs stay zero, since its sums need room to grow."""
+    rng, rig, bounds = random.Random(0), Rig(calculator), montgomery.stages()["Limb"][:-2]
+    for odds in [0, 1, *[0.5] * 20]:
+        rig.check(
+            *([each.high if rng.random() < odds else each.low for each in bounds] for _ in "ab")
+        )
+
+
 def test_every_spelling_of_an_edge_reduces_alike(rig):
     """Negative values, p itself and values past 2^256 among them."""
     rng = random.Random(0)
     around = [base + step for base in (0, P, 2**256) for step in (-2, -1, 0, 1, 2)] * 4
-    spellings = [respelled(each, rng) for each in around + EDGE_ELEMENTS]
+    spellings = [respelled(each, rng) for each in around + edge_elements(P)]
     for a, b in itertools.pairwise([*spellings, spellings[0]]):
         rig.check(a, b)
