@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -25,12 +25,12 @@ class Flow:
     clock_mhz: int
     seeds: Mapping[str, int]
     """nextpnr's seed for each revision of the board. One that meets timing is pinned."""
-    floorplan: Callable[[str], str] | None = None
+    plan: floorplan.Plan
 
 
 FLOWS = {
-    Profile.FAST: Flow(100, {"ulx3s_v20": 1, "ulx3s_v316": 1}, floorplan.place),
-    Profile.MULTI: Flow(50, {"ulx3s_v20": 1, "ulx3s_v316": 1}),
+    Profile.FAST: Flow(100, {"ulx3s_v20": 1, "ulx3s_v316": 1}, floorplan.karatsuba()),
+    Profile.MULTI: Flow(55, {"ulx3s_v20": 1, "ulx3s_v316": 1}, floorplan.lanes()),
 }
 
 
@@ -45,8 +45,7 @@ def build(directory: Path, profile: Profile) -> dict[str, object]:
         sources=sorted(BOARD.glob("*.sv")),
         parameters={"ClockMhz": clock},
     )
-    if flow.floorplan:
-        netlist.write_text(flow.floorplan(netlist.read_text()))
+    netlist.write_text(floorplan.place(netlist.read_text(), BOARD.name, flow.plan))
 
     def route(revision: str) -> synthesis.Routed:
         bitstream = directory / f"{revision}.bit"

@@ -1,37 +1,64 @@
-"""Pins the field multiplier's DSP blocks to their sites on the LFE5U-85F.
+"""Pins a field multiplier's DSP blocks to their sites on the LFE5U-85F.
 
 Left to itself, nextpnr moves a block to a free row after it has placed the block's registers, and
 the wires back to them set the clock. With the blocks fixed, it gathers the logic around them.
 """
 
 import json
-import re
+from collections.abc import Sequence
 
-_CELL = re.compile(r"g_band\[(\d+)\]\.g_column\[(\d+)\]\.g_row\[(\d+)\]")
+from lutlock_fpga.bounds import montgomery, secp256k1
+
+Plan = dict[str, str]
+"""For each block, a register that feeds it alone, and its site."""
 
 _TILES = (22, 31, 40, 49, 58, 69, 78, 87, 96)
 """Columns of the DSP tiles in the middle of the chip. Each has four multipliers."""
-_OFFSETS = (0, 1, 4, 5)
-_ROWS = (34, 58)
-"""One for each band of `limb_convolver`, with a row of block RAM between them."""
+_UPPER, _LOWER = 34, 58
+"""Two rows of DSP tiles, with a row of block RAM between them."""
 
 
-def place(netlist: str) -> str:
-    """Lays each band out in the order of its product's columns, so that every sum is local."""
-    design = json.loads(netlist)
-    blocks = {
-        tuple(map(int, found.groups())): cell
-        for module in design["modules"].values()
-        for name, cell in module["cells"].items()
-        if cell["type"] == "MULT18X18D" and (found := _CELL.search(name))
-    }
-    # The second band's columns start four later, so it starts a tile further on.
-    sites = [
-        f"X{x + offset}/Y{y}/MULT18_{offset}"
-        for band, y in enumerate(_ROWS)
-        for x in _TILES[band : band + len(_TILES) - 1]
-        for offset in _OFFSETS
+def karatsuba() -> Plan:
+    """A row for each band, in the order of the product's columns, so that every sum is local."""
+    half = secp256k1.LIMBS // 2
+    rows = half // 2
+    registers = [
+        f"g_band[{band}].g_column[{column}].g_row[{row}].g_product.x_q"
+        for band in range(2)
+        for column in range(secp256k1.LIMBS)
+        for row in range(rows)
+        if 0 <= column - band * rows - row < half
     ]
-    for position, site in zip(sorted(blocks), sites, strict=True):
-        blocks[position]["attributes"]["BEL"] = site
+    # The second band's columns start four later, so it starts a tile further on.
+    return dict(
+        zip(registers, _sites(_UPPER, _TILES[:-1]) + _sites(_LOWER, _TILES[1:]), strict=True)
+    )
+
+
+def lanes() -> Plan:
+    """A ring that starts in the middle, since the lowest lane's quotient must reach all others."""
+    registers = ["u_multiplier.quotient_factor_q"]
+    registers += [f"g_lane[{i}].{r}" for i in range(montgomery.LIMBS) for r in ("modulus_q", "b_q")]
+    upper = _sites(_UPPER, _TILES)
+    middle = len(upper) // 2
+    ring = [*reversed(upper[: middle + 1]), *_sites(_LOWER, _TILES), *reversed(upper[middle + 1 :])]
+    return dict(zip(registers, ring, strict=False))
+
+
+def place(netlist: str, top: str, plan: Plan) -> str:
+    design = json.loads(netlist)
+    module = design["modules"][top]
+    fed_by = {
+        cell["connections"][port][0]: cell
+        for cell in module["cells"].values()
+        if cell["type"] == "MULT18X18D"
+        for port in ("A0", "B0")
+    }
+    for register, site in plan.items():
+        [net] = (net for name, net in module["netnames"].items() if name.endswith(f".{register}"))
+        fed_by[net["bits"][0]]["attributes"]["BEL"] = site
     return json.dumps(design)
+
+
+def _sites(y: int, tiles: Sequence[int]) -> list[str]:
+    return [f"X{x + offset}/Y{y}/MULT18_{offset}" for x in tiles for offset in (0, 1, 4, 5)]
