@@ -21,7 +21,9 @@ T = TypeVar("T")
 
 
 class Custodian:
-    def __init__(self, directory: DataDirectory, slots: Sequence[Slot]) -> None:
+    def __init__(
+        self, directory: DataDirectory, slots: Sequence[Slot], *, allow_p192: bool = False
+    ) -> None:
         """Unseals the store and checks the head of its log, or raises `SetupError`."""
         with database.transaction(directory.database, writable=True) as connection:
             if database.is_blank(connection):
@@ -32,7 +34,9 @@ class Custodian:
             keys = master.store_keys()
             writer = Writer(master.audit_keys(), Rows(keys.rows))
             head = writer.read_head(connection, None)
-        self._admission = Admission(directory.database, keys, has_devices=bool(slots))
+        self._admission = Admission(
+            directory.database, keys, has_devices=bool(slots), allow_p192=allow_p192
+        )
         self._log = AuditLog(directory.database, writer, head)
         self._slots = slots
 

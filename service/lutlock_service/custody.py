@@ -21,6 +21,7 @@ class Admission:
     database: Path
     keys: StoreKeys
     has_devices: bool
+    allow_p192: bool
 
 
 class DeviceState(StrEnum):

@@ -24,7 +24,7 @@ class Hsm:
         self._cache = RowCache(self._reader)
         self._failures = FailureCounter(custody)
         backends = Fallback(custody, has_devices=admission.has_devices)
-        means = Means(self._cache, Wrapper(admission.keys.wrapping), backends)
+        means = Means(self._cache, Wrapper(admission.keys.wrapping), backends, admission.allow_p192)
         self.pipeline = Pipeline(means, custody)
 
     async def close(self) -> None:

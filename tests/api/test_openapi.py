@@ -3,6 +3,7 @@
 import json
 import re
 
+import ecies
 import pytest
 from fastapi import Header
 
@@ -13,6 +14,8 @@ EXCHANGE = {"peer_public_key": Peer().public_key}
 BODIES = {
     "ecdh": EXCHANGE,
     "one_time_ecdh": EXCHANGE,
+    "sign": {"digest": "00" * 32},
+    "verify": {"key": "alice", "digest": "00" * 32, "signature": "00"},
     "import_key": {"private_key": Peer().private_key},
     "batch": {"operations": [{"op": "create_key"}, {"op": "ecdh", "key": "alice", **EXCHANGE}, {}]},
 }
@@ -53,8 +56,10 @@ def assert_documented(response, described, document):
 
 
 def test_every_route_answers_as_documented(server, document):
+    ciphertext = ecies.encrypt(server.get("/v1/keys/alice")["public_key"], b"").hex()
+    bodies = BODIES | {"decrypt": {"scheme": "eciespy", "ciphertext": ciphertext}}
     for method, path, operation in operations(document):
-        response = server.http.request(method, path, json=BODIES.get(operation["operationId"]))
+        response = server.http.request(method, path, json=bodies.get(operation["operationId"]))
         assert_documented(response, operation["responses"][str(response.status_code)], document)
 
 
@@ -73,7 +78,7 @@ def test_the_document_is_whole_and_promises_no_422(document):
     text = json.dumps(document)
     referred = set(re.findall(r"#/components/schemas/([\w-]+)", text))
     assert referred == document["components"]["schemas"].keys()
-    assert {"BatchEcdh", "BatchCreateKey"} <= referred
+    assert {"BatchEcdh", "BatchSign", "BatchCreateKey"} <= referred
     assert '"422"' not in text
 
 

@@ -3,18 +3,11 @@ from cryptography.hazmat.primitives.asymmetric import ec
 
 from lutlock.server.lean_route import BODY_LIMIT
 from lutlock_driver.curves import SECP256K1
+from tests.api.checks import assert_refused
 from tests.service.peer import Peer
 
 PEER = Peer(0xC0FFEE << 200)
 POINT = PEER.public_key
-
-
-def assert_refused(server, response, status, code, cause):
-    problem = response.json()
-    assert (response.status_code, problem["status"], problem["code"]) == (status, status, code)
-    assert response.headers["content-type"] == "application/problem+json"
-    assert cause in problem["detail"]
-    assert server.record(problem["audit_seq"])["outcome"] == code
 
 
 @pytest.mark.parametrize("path", ["/v1/keys/alice/ecdh", "/v1/ecdh"])
@@ -34,7 +27,9 @@ def assert_refused(server, response, status, code, cause):
         ("", "invalid_public_key", "length: 0 bytes"),
         ("06" + POINT[2:], "invalid_public_key", "first byte"),
         ("07" + POINT[2:], "invalid_public_key", "first byte"),
-        ("base64:AAAA", "invalid_public_key", "not hex"),
+        ("not a key!", "invalid_public_key", "not hex"),
+        (POINT[:-1] + "O", "invalid_public_key", "not hex digits"),
+        (PEER.private_key, "invalid_public_key", "may be a private key"),
         ("-----BEGIN PUBLIC KEY-----", "invalid_public_key", "PEM"),
         (4, "invalid_request", "peer_public_key"),
     ],
@@ -68,7 +63,7 @@ def test_a_bad_scalar(server, scalar, cause):
         (b'{"usage": []}', 400, "invalid_request", "usage"),
         (b'{"usage": ["wrap"]}', 400, "invalid_request", "'ecdh', 'sign' or 'decrypt'"),
         (b'{"exportable": "no"}', 400, "invalid_request", "exportable"),
-        (b'{"curve": "P-256"}', 400, "unsupported_curve", "secp256k1"),
+        (b'{"curve": "ed25519"}', 400, "unsupported_curve", "secp256k1"),
         (b'{"protection": "device"}', 400, "unsupported_protection", "host"),
         (b'{"name": "a/b"}', 400, "invalid_name", "ASCII"),
         (b'{"name": "01A2D607-4850-7ea5-b2aa-b8cc344f1ab1"}', 400, "invalid_name", "UUID"),
@@ -97,12 +92,26 @@ def test_a_bad_query(server, path, cause):
     assert_refused(server, server.http.get(path), 400, "invalid_request", cause)
 
 
-def test_usage_is_enforced(server):
-    key = server.post("/v1/keys", usage=["sign"])
+@pytest.mark.parametrize(
+    ("usage", "body"),
+    [
+        ("ecdh", {"peer_public_key": POINT}),
+        ("sign", {"digest": "00" * 32}),
+        ("decrypt", {"scheme": "eciespy", "ciphertext": "00"}),
+    ],
+)
+def test_usage_is_enforced(server, usage, body):
+    key = server.post("/v1/keys", usage=list({"ecdh", "sign", "decrypt"} - {usage}))
     for _ in range(2):  # From the store, then with the row cached.
-        response = server.http.post(f"/v1/keys/{key['id']}/ecdh", json={"peer_public_key": POINT})
-        assert_refused(server, response, 403, "usage_forbidden", "ecdh")
+        response = server.http.post(f"/v1/keys/{key['id']}/{usage}", json=body)
+        assert_refused(server, response, 403, "usage_forbidden", f"include {usage}")
         assert server.record(response.json()["audit_seq"])["key_id"] == key["id"]
+    if usage != "decrypt":
+        batch = server.post("/v1/batch", operations=[{"op": usage, "key": key["id"], **body}])
+        assert batch["results"][0]["error"]["code"] == "usage_forbidden"
+    if usage == "sign":
+        response = server.http.post("/v1/verify", json={"key": key["id"], "signature": "", **body})
+        assert_refused(server, response, 403, "usage_forbidden", "include sign")
 
 
 def test_a_wrong_path_or_method(server):
@@ -129,6 +138,12 @@ def test_no_secret_reaches_the_database_a_log_or_an_error(server):
             server.http.post("/v1/keys", json={secret: secret, "usage": [secret]}),
             server.http.post("/v1/keys", json={"curve": secret}),
             server.http.post("/v1/batch", json={"operations": [{"op": secret}]}),
+            server.http.post("/v1/keys/import", json={"private_key": {"kty": secret, "d": secret}}),
+            server.http.post("/v1/keys/import", json={"private_key": "", "passphrase": secret}),
+            server.http.post("/v1/keys/alice/sign", json={"digest": secret + "0", "hash": secret}),
+            server.http.post(
+                "/v1/keys/alice/decrypt", json={"scheme": "eciespy", "ciphertext": secret}
+            ),
             server.http.get(f"/v1/keys/{secret}"),
             server.http.get(f"/v1/keys?after={secret}"),
             server.http.get(f"/{secret}"),

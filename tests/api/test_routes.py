@@ -85,7 +85,7 @@ def test_a_batch_answers_in_order_and_each_operation_fails_alone(server):
     peer = Peer()
     exchange = {"op": "ecdh", "key": "batched", "peer_public_key": peer.public_key}
     create = {"op": "create_key", "name": "batched"}
-    operations = [exchange, create, create, exchange, {"op": "sign"}, 7, {"op": "ecdh"}]
+    operations = [exchange, create, create, exchange, {"op": "wrap"}, 7, {"op": "ecdh"}]
     results = server.post("/v1/batch", operations=operations)["results"]
     codes = [result.get("error", {}).get("code") for result in results]
     assert codes == ["key_not_found", None, "name_taken", None, *["invalid_request"] * 3]

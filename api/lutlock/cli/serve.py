@@ -30,7 +30,8 @@ def serve(
         typer.Option(
             envvar="LUTLOCK_DEVICE",
             metavar="URL",
-            help="sim, none or serial:///dev/ttyUSB0?baud=3000000. May be repeated.",
+            help="sim, sim:multi (all six curves), none or serial:///dev/ttyUSB0?baud=3000000. "
+            "May be repeated.",
             show_default="none; with --dev, sim",
         ),
     ] = None,
@@ -40,6 +41,14 @@ def serve(
             "--allow-simulator",
             envvar="LUTLOCK_ALLOW_SIMULATOR",
             help="Give keys to a simulated device without --dev.",
+        ),
+    ] = False,
+    allow_p192: Annotated[
+        bool,
+        typer.Option(
+            "--allow-p192",
+            envvar="LUTLOCK_ALLOW_P192",
+            help="Make and import keys on P-192, which is below 112 bits of strength.",
         ),
     ] = False,
     workers: Annotated[
@@ -62,4 +71,4 @@ def serve(
         parent.logger.info("Made a new store. Keep a copy of %s", directory.unseal_key)
     if dev:
         parent.logger.info("The admin token is in %s", directory.admin_token)
-    uvloop.run(parent.serve(directory, slots, listeners))
+    uvloop.run(parent.serve(directory, slots, listeners, allow_p192=allow_p192))

@@ -39,13 +39,17 @@ def listen(port: int, workers: int) -> list[socket.socket]:
 
 
 async def serve(
-    directory: DataDirectory, slots: Sequence[Slot], listeners: Sequence[socket.socket]
+    directory: DataDirectory,
+    slots: Sequence[Slot],
+    listeners: Sequence[socket.socket],
+    *,
+    allow_p192: bool,
 ) -> None:
     """Until SIGINT or SIGTERM, after which requests under way are finished."""
     stopping = asyncio.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         asyncio.get_running_loop().add_signal_handler(number, stopping.set)
-    custodian = Custodian(directory, slots)
+    custodian = Custodian(directory, slots, allow_p192=allow_p192)
     gc.freeze()
     async with custodian.running(), asyncio.TaskGroup() as workers:
         for listener in listeners:

@@ -69,5 +69,7 @@ def _describe(cause: ErrorDetails) -> str:
             return f"{field} is required."
         case "extra_forbidden":
             return f"{field} is an unknown field here."
+        case "value_error":
+            return f"{field} {cause['ctx']['error']}."
         case _:
             return f"{field}: {cause['msg']}."

@@ -18,15 +18,24 @@ class Action(StrEnum):
     IMPORT_KEY = auto()
     LIST_KEYS = auto()
     GET_KEY = auto()
+    GET_PUBLIC_KEY = auto()
     ECDH = auto()
     ONE_TIME_ECDH = auto()
+    SIGN = auto()
+    VERIFY = auto()
+    DECRYPT = auto()
     BATCH = auto()
     READ_AUDIT = auto()
     READ_AUDIT_HEAD = auto()
     READ_STATUS = auto()
 
 
-_USAGE_NEEDED: dict[str, Usage] = {Action.ECDH: Usage.ECDH}
+_USAGE_NEEDED: dict[str, Usage] = {
+    Action.ECDH: Usage.ECDH,
+    Action.SIGN: Usage.SIGN,
+    Action.VERIFY: Usage.SIGN,
+    Action.DECRYPT: Usage.DECRYPT,
+}
 
 
 def check_token(token: Token | None) -> Token:
@@ -49,9 +58,13 @@ def check_found(key: Key | None) -> Key:
 def check_use(key: Key, action: str) -> None:
     if key.state != KeyState.ACTIVE:
         raise Refusal(Code.KEY_NOT_ACTIVE, f"The key is {key.state}.")
-    needed = _USAGE_NEEDED[action]
+    check_usage(key, _USAGE_NEEDED[action])
+
+
+def check_usage(key: Key, needed: Usage, consequence: str = "") -> None:
     if needed not in key.usage.split():
         raise Refusal(
             Code.USAGE_FORBIDDEN,
-            f"The key's usage ({key.usage}) does not include {needed}. Use a key whose usage does.",
+            f"The key's usage ({key.usage}) does not include {needed}. {consequence}"
+            "Use a key whose usage does.",
         )

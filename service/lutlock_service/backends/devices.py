@@ -6,19 +6,21 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TypeVar
 
+from lutlock_driver.commands import Profile
 from lutlock_driver.device import Device
 from lutlock_driver.errors import DeviceFailure, Refused
 from lutlock_driver.serial_port import SerialAddress
 from lutlock_driver.supervisor import Supervisor
 from lutlock_fpga.simulator import launcher
 from lutlock_service.audit.entry import Event
-from lutlock_service.backends.jobs import BackendName, Job
+from lutlock_service.backends.jobs import BackendName, Job, WrongAnswer
 from lutlock_service.custody import DeviceState, DeviceStatus
 from lutlock_service.errors import Code, Refusal, SetupError
 
 QUEUE_LIMIT = 128
 """Jobs on or waiting for one device."""
 
+_SIMULATORS = {"sim": Profile.FAST} | {f"sim:{each.name.lower()}": each for each in Profile}
 _SIMULATOR_POLL = 0.25
 _NOT_ALLOWED = "a simulated device gets no key without --dev or --allow-simulator"
 
@@ -32,22 +34,23 @@ class Slot:
     """One `--device`, and whatever is answering there now."""
 
     def __init__(self, url: str, *, allow_simulator: bool) -> None:
-        """For `sim`, builds the simulator if that has not been done."""
+        """For `sim` or `sim:PROFILE`, builds the simulator if that has not been done."""
         self.url = url
         self.queued = 0
         self.attempted = asyncio.Event()
         self._allow_simulator = allow_simulator
         self._supervisor: Supervisor | None = None
         self._simulator: Path | None = None
+        self._expelled_for: str | None = None
         try:
-            if url == "sim":
-                self._simulator = launcher.build()
+            if url in _SIMULATORS:
+                self._simulator = launcher.build(_SIMULATORS[url])
             else:
                 SerialAddress.parse(url)
         except launcher.SimulatorError as error:
             raise SetupError(f"{error}\n--device none serves from software alone.") from None
         except ValueError as error:
-            raise SetupError(f"{error}, nor sim, nor none.") from None
+            raise SetupError(f"{error}, nor one of {', '.join(_SIMULATORS)}, none.") from None
 
     @property
     def device(self) -> Device | None:
@@ -57,7 +60,7 @@ class Slot:
 
     def status(self) -> DeviceStatus:
         assert self._supervisor is not None
-        device, reason = self._supervisor.device, self._supervisor.reason
+        device, reason = self._supervisor.device, self._expelled_for or self._supervisor.reason
         if device is None:
             return DeviceStatus(self.url, DeviceState.OUT_OF_SERVICE, reason, None, None, [], 0)
         allowed = self._allows(device)
@@ -70,6 +73,12 @@ class Slot:
             curves=[curve.name for curve in device.info.curves],
             queued=self.queued,
         )
+
+    async def expel(self, device: Device, reason: str) -> None:
+        """Takes it out of service, until its supervisor has opened and tested it again."""
+        if device.failure is None:
+            self._expelled_for = reason
+            await device.close()
 
     async def keep(self, note: Note) -> None:
         """Runs until cancelled. Our own simulator is started again whenever it dies."""
@@ -85,11 +94,13 @@ class Slot:
 
     def _supervise(self, url: str, note: Note) -> Supervisor:
         def on_change(device: Device | None, reason: str) -> None:
+            if device:
+                self._expelled_for = None
             if device and self._allows(device):
                 logger.info("Device %s is in service as %s", self.url, _backend_name(device))
                 note(Event.DEVICE_UP, f"{self.url}: {reason}")
             else:
-                reason = _NOT_ALLOWED if device else reason
+                reason = _NOT_ALLOWED if device else self._expelled_for or reason
                 logger.warning("Device %s is out of service: %s", self.url, reason)
                 note(Event.DEVICE_DOWN, f"{self.url}: {reason}")
             self.attempted.set()
@@ -105,8 +116,8 @@ async def compute(slots: Sequence[Slot], job: Job[T]) -> tuple[T, BackendName]:
     """Tries each device that has the curve, the least loaded first."""
     refusal = Refusal(
         Code.DEVICE_UNAVAILABLE,
-        f"No device with {job.curve.name} is in service; GET /v1/status says why. Leave out "
-        "backend to allow software.",
+        f"No device with {job.curve.name} is in service; GET /v1/status gives each one's state "
+        "and curves. Leave out backend to allow software.",
     )
     for slot in sorted(slots, key=lambda slot: slot.queued):
         device = slot.device
@@ -120,9 +131,11 @@ async def compute(slots: Sequence[Slot], job: Job[T]) -> tuple[T, BackendName]:
             continue
         slot.queued += 1
         try:
-            return await job.run(device), _backend_name(device)
+            return await job.on_device(device), _backend_name(device)
         except DeviceFailure:
             continue  # Its supervisor reports it.
+        except WrongAnswer as wrong:
+            await slot.expel(device, str(wrong))
         except Refused as refused:
             logger.error("Device %s refused input that had been checked: %s", slot.url, refused)
         finally:

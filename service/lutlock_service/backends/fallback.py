@@ -4,7 +4,6 @@ from enum import StrEnum, auto
 from typing import TypeVar
 
 from lutlock_service.backends.jobs import BackendName, Job
-from lutlock_service.backends.software import Software
 from lutlock_service.custody import Custody
 from lutlock_service.errors import Refusal
 
@@ -22,7 +21,6 @@ class Fallback:
     def __init__(self, custody: Custody, *, has_devices: bool) -> None:
         self._custody = custody
         self._has_devices = has_devices
-        self._software = Software()
 
     async def run(self, job: Job[T], pin: Pin | None) -> tuple[T, BackendName]:
         if pin is Pin.DEVICE or (pin is None and self._has_devices):
@@ -31,4 +29,4 @@ class Fallback:
             except Refusal:
                 if pin is Pin.DEVICE:
                     raise
-        return await job.run(self._software), BackendName.SOFTWARE
+        return job.in_software(), BackendName.SOFTWARE

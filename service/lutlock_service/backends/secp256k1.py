@@ -4,6 +4,7 @@ coincurve's public API will not do: `PrivateKey.ecdh` returns a hash of the poin
 `PublicKey.multiply` is not constant time. This is the only module that reaches beneath it.
 """
 
+import hashlib
 import os
 from typing import Any
 
@@ -13,14 +14,16 @@ from coincurve.context import GLOBAL_CONTEXT
 _CONTEXT = GLOBAL_CONTEXT.ctx
 _FIELD_SIZE = 32
 _POINT_SIZE = 1 + 2 * _FIELD_SIZE
+_TAP_TWEAK = 2 * hashlib.sha256(b"TapTweak").digest()
+_EXTRAPARAMS_MAGIC = bytes.fromhex("da6fb38c")
 
 
-def is_scalar(scalar: bytes) -> bool:
+def _is_scalar(scalar: bytes) -> bool:
     return len(scalar) == _FIELD_SIZE and lib.secp256k1_ec_seckey_verify(_CONTEXT, scalar) == 1
 
 
 def random_scalar() -> bytes:
-    while not is_scalar(scalar := os.urandom(_FIELD_SIZE)):
+    while not _is_scalar(scalar := os.urandom(_FIELD_SIZE)):
         pass
     return scalar
 
@@ -51,6 +54,81 @@ def ecdh(scalar: bytes, peer: bytes) -> bytes:
     ):
         raise ValueError("The scalar is out of range")
     return bytes(ffi.buffer(shared))
+
+
+def sign_ecdsa(scalar: bytes, digest: bytes) -> tuple[bytes, int]:
+    """`r ‖ s` with a low s, and the recovery id. The nonce is RFC 6979's, by HMAC-SHA-256."""
+    signature = ffi.new("secp256k1_ecdsa_recoverable_signature *")
+    _require(len(scalar) == len(digest) == _FIELD_SIZE)
+    _require(
+        lib.secp256k1_ecdsa_sign_recoverable(
+            _CONTEXT, signature, digest, scalar, ffi.NULL, ffi.NULL
+        )
+    )
+    raw, recovery_id = ffi.new("unsigned char[64]"), ffi.new("int *")
+    lib.secp256k1_ecdsa_recoverable_signature_serialize_compact(
+        _CONTEXT, raw, recovery_id, signature
+    )
+    return bytes(ffi.buffer(raw)), recovery_id[0]
+
+
+def verify_ecdsa(point: bytes, digest: bytes, der: bytes) -> bool:
+    """Takes a high s too, which the library alone would not."""
+    signature = ffi.new("secp256k1_ecdsa_signature *")
+    _require(len(digest) == _FIELD_SIZE)
+    _require(lib.secp256k1_ecdsa_signature_parse_der(_CONTEXT, signature, der, len(der)))
+    lib.secp256k1_ecdsa_signature_normalize(_CONTEXT, signature, signature)
+    return bool(lib.secp256k1_ecdsa_verify(_CONTEXT, signature, digest, _parse(point)))
+
+
+def sign_schnorr(scalar: bytes, message: bytes, auxiliary: bytes, taproot: bytes | None) -> bytes:
+    """BIP-340. With `taproot`, a Merkle root or empty, the key is first tweaked as in BIP-341."""
+    keypair = ffi.new("secp256k1_keypair *")
+    _require(len(scalar) == len(auxiliary) == _FIELD_SIZE)
+    _require(lib.secp256k1_keypair_create(_CONTEXT, keypair, scalar))
+    if taproot is not None:
+        internal = ffi.new("secp256k1_pubkey *")
+        lib.secp256k1_keypair_pub(_CONTEXT, internal, keypair)
+        tweak = _tap_tweak(_serialise(internal), taproot)
+        _require(lib.secp256k1_keypair_xonly_tweak_add(_CONTEXT, keypair, tweak))
+    randomness = ffi.from_buffer(auxiliary)
+    options = ffi.new(
+        "secp256k1_schnorrsig_extraparams *", {"magic": _EXTRAPARAMS_MAGIC, "ndata": randomness}
+    )
+    signature = ffi.new("unsigned char[64]")
+    _require(
+        lib.secp256k1_schnorrsig_sign_custom(
+            _CONTEXT, signature, message, len(message), keypair, options
+        )
+    )
+    return bytes(ffi.buffer(signature))
+
+
+def verify_schnorr(point: bytes, message: bytes, signature: bytes) -> bool:
+    _require(len(signature) == 2 * _FIELD_SIZE)
+    key = _xonly(point)
+    return bool(lib.secp256k1_schnorrsig_verify(_CONTEXT, signature, message, len(message), key))
+
+
+def taproot_output_key(point: bytes, merkle_root: bytes) -> bytes:
+    output, tweak = ffi.new("secp256k1_pubkey *"), _tap_tweak(point, merkle_root)
+    _require(lib.secp256k1_xonly_pubkey_tweak_add(_CONTEXT, output, _xonly(point), tweak))
+    return _serialise(output)
+
+
+def _tap_tweak(point: bytes, merkle_root: bytes) -> bytes:
+    return hashlib.sha256(_TAP_TWEAK + point[1 : 1 + _FIELD_SIZE] + merkle_root).digest()
+
+
+def _xonly(point: bytes) -> Any:
+    key = ffi.new("secp256k1_xonly_pubkey *")
+    _require(lib.secp256k1_xonly_pubkey_from_pubkey(_CONTEXT, key, ffi.NULL, _parse(point)))
+    return key
+
+
+def _require(success: int) -> None:
+    if not success:
+        raise ValueError("An operand has the wrong size or is out of range")
 
 
 def _write_point(output: Any, x: Any, y: Any, _data: Any) -> int:

@@ -10,7 +10,7 @@ from lutlock_service.access.tokens import Token
 from lutlock_service.audit.entry import OK, Entry, Receipt
 from lutlock_service.backends.fallback import Fallback, Pin
 from lutlock_service.backends.jobs import BackendName, Job
-from lutlock_service.errors import Refusal
+from lutlock_service.errors import Code, Refusal
 from lutlock_service.keys import names
 from lutlock_service.keys.key import Key
 from lutlock_service.seal import Wrapper
@@ -29,6 +29,7 @@ class Caller(NamedTuple):
 class Released(NamedTuple, Generic[T]):
     result: T
     key_id: str
+    """Empty if the only key was a caller's public key."""
     backend: BackendName
     audit_seq: int
 
@@ -55,6 +56,7 @@ class Means(NamedTuple):
     cache: RowCache
     wrapper: Wrapper
     backends: Fallback
+    allow_p192: bool
 
 
 class Attempt:
@@ -71,6 +73,7 @@ class Attempt:
 
     def __init__(self, means: Means, caller: Caller, operation: Operation[Any]) -> None:
         self.wrapper = means.wrapper
+        self.allow_p192 = means.allow_p192
         self._means = means
         self._caller = caller
         self._operation = operation
@@ -91,6 +94,17 @@ class Attempt:
     async def compute(self, job: Job[T], pin: Pin | None) -> T:
         result, self._backend = await self._means.backends.run(job, pin)
         return result
+
+    def use_software(self, work: str, pin: Pin | None) -> None:
+        """Comes before work that no device can do."""
+        if pin is Pin.DEVICE:
+            raise Refusal(
+                Code.UNSUPPORTED_BACKEND, f"{work} runs only in software. Leave out backend."
+            )
+        self._backend = BackendName.SOFTWARE
+
+    def add_detail(self, detail: str) -> None:
+        self.detail = f"{self.detail} {detail}" if self.detail else detail
 
     async def run(self) -> None:
         try:
@@ -116,9 +130,8 @@ class Attempt:
     def release(self, receipt: Receipt) -> Released[Any] | Refusal:
         if refusal := receipt.refusal or self._refusal:
             return Refusal(refusal.code, refusal.detail, receipt.seq)
-        assert self.key_id is not None
         assert self._backend is not None
-        return Released(self._result, self.key_id, self._backend, receipt.seq)
+        return Released(self._result, self.key_id or "", self._backend, receipt.seq)
 
 
 def _allows(key: Key, action: Action) -> bool:

@@ -1,27 +1,30 @@
 """Makes a stored key, from fresh randomness or from a caller's scalar."""
 
 from collections.abc import Collection
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
+from lutlock_driver.curves import SECP256K1
 from lutlock_service import clock
 from lutlock_service.access.policy import Action
-from lutlock_service.backends import jobs, secp256k1
+from lutlock_service.backends import jobs, software
 from lutlock_service.backends.fallback import Pin
 from lutlock_service.errors import Code, Refusal
 from lutlock_service.identifiers import new_id
-from lutlock_service.keys import formats, names
+from lutlock_service.keys import curves, names, reader
 from lutlock_service.keys.key import Key, KeyState, Origin, Protection, Usage
 from lutlock_service.operations.attempt import Attempt
 
 
-@dataclass(kw_only=True)
+@dataclass(kw_only=True, repr=False)
 class CreateKey:
-    curve: str
+    curve: str | None
+    """Without it, an imported key's own, or else secp256k1."""
     name: str | None
     usage: Collection[Usage]
     protection: Protection
     exportable: bool
-    private_key: str | None = field(default=None, repr=False)
+    private_key: reader.Pasted | None = None
+    passphrase: str | None = None
     pin: Pin | None = None
 
     @property
@@ -29,7 +32,7 @@ class CreateKey:
         return Action.CREATE_KEY if self.private_key is None else Action.IMPORT_KEY
 
     async def perform(self, attempt: Attempt) -> Key:
-        curve = formats.read_curve(self.curve)
+        curve = None if self.curve is None else curves.read_curve(self.curve)
         name = None if self.name is None else names.read_name(self.name)
         if self.protection is not Protection.HOST:
             raise Refusal(
@@ -38,9 +41,14 @@ class CreateKey:
                 "key is in the server's memory while it is used.",
             )
         if self.private_key is None:
-            origin, scalar = Origin.GENERATED, secp256k1.random_scalar()
+            origin, curve = Origin.GENERATED, curve or SECP256K1
+            scalar = software.random_scalar(curve)
         else:
-            origin, scalar = Origin.IMPORTED, formats.read_private_key(curve, self.private_key)
+            origin = Origin.IMPORTED
+            curve, scalar, _ = await reader.read_private_key(
+                curve, self.private_key, self.passphrase
+            )
+        curves.check_strength(curve, allow_p192=attempt.allow_p192)
 
         public_key = await attempt.compute(jobs.PublicKey(curve, scalar), self.pin)
         key = Key(
@@ -57,7 +65,7 @@ class CreateKey:
         ).holding(scalar, attempt.wrapper)
 
         # Whatever is sent to a public key is lost unless the stored form can reproduce it.
-        if secp256k1.public_key(key.reveal_scalar(attempt.wrapper)) != public_key:
+        if software.public_key(curve, key.reveal_scalar(attempt.wrapper)) != public_key:
             raise Refusal(
                 Code.INTERNAL_ERROR,
                 "The new key failed its consistency check and was discarded. Suspect the hardware.",

@@ -6,6 +6,7 @@ until the record of it is durable.
 """
 
 import asyncio
+import time
 from collections.abc import Iterator, Sequence
 from typing import Any, TypeVar
 
@@ -16,8 +17,8 @@ from lutlock_service.operations.attempt import Attempt, Caller, Means, Operation
 BATCH_LANES = 8
 """Operations of a batch under way at once: they keep a device busy, but never fill its queue."""
 
-BATCH_STRIDE = 32
-"""Operations of a batch between two turns for other requests."""
+LANE_SECONDS = 0.0005
+"""How long a lane computes before other requests get a turn. Curves differ tenfold in cost."""
 
 T = TypeVar("T")
 
@@ -40,7 +41,7 @@ class Pipeline:
     ) -> list[Released[Any] | Refusal]:
         """Independent operations, which share one commit. Each fails or succeeds by itself."""
         attempts = [Attempt(self._means, caller, operation) for operation in operations]
-        queue = enumerate(attempts, 1)
+        queue = iter(attempts)
         await asyncio.gather(*(_lane(queue) for _ in range(BATCH_LANES)))
         return await self._commit(attempts)
 
@@ -50,8 +51,10 @@ class Pipeline:
         return [a.release(receipt) for a, receipt in zip(attempts, receipts, strict=True)]
 
 
-async def _lane(queue: Iterator[tuple[int, Attempt]]) -> None:
-    for count, attempt in queue:
+async def _lane(queue: Iterator[Attempt]) -> None:
+    turn_began = time.monotonic()
+    for attempt in queue:
         await attempt.run()
-        if count % BATCH_STRIDE == 0:
+        if time.monotonic() - turn_began > LANE_SECONDS:
             await asyncio.sleep(0)
+            turn_began = time.monotonic()

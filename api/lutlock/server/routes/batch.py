@@ -17,11 +17,13 @@ from lutlock.server.routes.ecdh import (
 )
 from lutlock.server.routes.fields import Input
 from lutlock.server.routes.keys import CreateKeyRequest, NewKeyReply, new_key_reply
+from lutlock.server.routes.signatures import SignReply, SignRequest, sign_reply
 from lutlock_service.access.policy import Action
 from lutlock_service.errors import Code, Refusal
 from lutlock_service.operations.attempt import Operation, Refused, Released
 from lutlock_service.operations.create_key import CreateKey
 from lutlock_service.operations.ecdh import Ecdh
+from lutlock_service.operations.sign import Sign
 
 BATCH_LIMIT = 1000
 
@@ -37,13 +39,26 @@ class BatchEcdh(EcdhRequest):
         return self.with_key(self.key)
 
 
+class BatchSign(SignRequest):
+    op: Literal["sign"]
+    key: str
+    """The key's id or name."""
+
+    def operation(self) -> Sign:
+        return self.with_key(self.key)
+
+
 class BatchCreateKey(CreateKeyRequest):
     op: Literal["create_key"]
 
 
+AnyRequest = BatchEcdh | BatchSign | BatchCreateKey
+AnyReply = EcdhReply | SignReply | NewKeyReply
+
+
 class BatchRequest(Input):
     # Each is validated apart, so that a bad one fails alone.
-    operations: list[SkipValidation[BatchEcdh | BatchCreateKey]] = Field(max_length=BATCH_LIMIT)
+    operations: list[SkipValidation[AnyRequest]] = Field(max_length=BATCH_LIMIT)
 
 
 @dataclass
@@ -53,15 +68,17 @@ class BatchError:
 
 @dataclass
 class BatchReply:
-    results: list[EcdhReply | NewKeyReply | BatchError]
+    results: list[AnyReply | BatchError]
 
 
-_REQUESTS: dict[str, type[BatchEcdh | BatchCreateKey]] = {
+_REQUESTS: dict[str, type[AnyRequest]] = {
     Action.ECDH: BatchEcdh,
+    Action.SIGN: BatchSign,
     Action.CREATE_KEY: BatchCreateKey,
 }
-_REPLIES: dict[Action, Callable[[Released[Any]], EcdhReply | NewKeyReply]] = {
+_REPLIES: dict[Action, Callable[[Released[Any]], AnyReply]] = {
     Action.ECDH: ecdh_reply,
+    Action.SIGN: sign_reply,
     Action.CREATE_KEY: new_key_reply,
 }
 
@@ -69,7 +86,7 @@ _REPLIES: dict[Action, Callable[[Released[Any]], EcdhReply | NewKeyReply]] = {
 @router.post("/batch")
 async def batch(call: Call, body: BatchRequest) -> BatchReply:
     """Run many operations. Results come in order, and each succeeds or fails by itself."""
-    results: list[EcdhReply | NewKeyReply | BatchError] = []
+    results: list[AnyReply | BatchError] = []
     for operations in _stages([_read(item) for item in body.operations]):
         try:
             outcomes = await call.hsm.pipeline.run_batch(call.caller, operations)
@@ -91,7 +108,7 @@ async def batch(call: Call, body: BatchRequest) -> BatchReply:
 def _read(item: object) -> Operation[Any]:
     op = item.get("op") if isinstance(item, dict) else None
     if not isinstance(op, str) or op not in _REQUESTS:
-        detail = f"An operation is an object whose op is {' or '.join(_REQUESTS)}."
+        detail = f"An operation is an object whose op is one of {', '.join(_REQUESTS)}."
         return Refused(Action.BATCH, Refusal(Code.INVALID_REQUEST, detail))
     try:
         return _REQUESTS[op].model_validate(item).operation()
@@ -106,7 +123,7 @@ def _stages(operations: list[Operation[Any]]) -> Iterator[list[Operation[Any]]]:
     for operation in operations:
         if isinstance(operation, CreateKey) and operation.name:
             made.add(operation.name.strip())
-        elif isinstance(operation, Ecdh) and operation.key.strip() in made:
+        elif isinstance(operation, Ecdh | Sign) and operation.key.strip() in made:
             yield stage
             stage, made = [], set()
         stage.append(operation)

@@ -1,36 +1,64 @@
 """`POST /v1/keys/{key}/ecdh` and `POST /v1/ecdh`."""
 
 from dataclasses import dataclass
+from typing import Annotated
 
 from fastapi import APIRouter
-from pydantic import Field
+from pydantic import Field, StrictInt
 
 from lutlock.server.lean_route import Call, LeanRoute
-from lutlock.server.routes.fields import Computation, CurveName, KeyUse
+from lutlock.server.routes.fields import (
+    Computation,
+    CurveName,
+    Data,
+    Input,
+    KeyMaterial,
+    KeyUse,
+    any_spelling,
+)
 from lutlock_service.operations.attempt import Released
 from lutlock_service.operations.ecdh import Ecdh, Exchange, OneTimeEcdh
+from lutlock_service.schemes.kdf import Kdf, KdfName
 
 router = APIRouter(prefix="/v1", tags=["ecdh"], route_class=LeanRoute)
 
 
+class KdfRequest(Input):
+    name: Annotated[KdfName, any_spelling(KdfName)]
+    salt: Data | None = None
+    """Only for HKDF."""
+    info: Data | None = None
+    """HKDF's info, X9.63's SharedInfo, or the Concat KDF's OtherInfo."""
+    length: StrictInt | None = None
+    """In bytes; 32 by default."""
+
+    def read(self) -> Kdf:
+        return Kdf(self.name, self.salt or b"", self.info or b"", self.length)
+
+
 class EcdhRequest(Computation):
-    peer_public_key: str = Field(repr=False)
-    """A SEC 1 point, compressed or not, in hex."""
+    peer_public_key: KeyMaterial = Field(repr=False)
+    """A point, SPKI, a certificate or a JWK; as hex, base64 or PEM."""
+    kdf: KdfRequest | None = None
 
     def with_key(self, key: str) -> Ecdh:
-        return Ecdh(key=key, peer_public_key=self.peer_public_key, pin=self.backend)
+        kdf = self.kdf.read() if self.kdf else None
+        return Ecdh(key=key, peer_public_key=self.peer_public_key, kdf=kdf, pin=self.backend)
 
 
 class OneTimeEcdhRequest(EcdhRequest):
     curve: CurveName = "secp256k1"
 
     def operation(self) -> OneTimeEcdh:
-        return OneTimeEcdh(curve=self.curve, peer_public_key=self.peer_public_key, pin=self.backend)
+        kdf = self.kdf.read() if self.kdf else None
+        return OneTimeEcdh(
+            curve=self.curve, peer_public_key=self.peer_public_key, kdf=kdf, pin=self.backend
+        )
 
 
 @dataclass
 class EcdhReply(KeyUse):
-    """The secret is the shared point's x coordinate. Put it through a KDF before use."""
+    """Without a `kdf`, the secret is the shared point's x coordinate, which is not yet a key."""
 
     shared_secret: str
 

@@ -8,8 +8,19 @@ from fastapi import APIRouter, Query
 from pydantic import Field, StrictBool
 
 from lutlock.server.lean_route import Call, LeanRoute
-from lutlock.server.routes.fields import AnyCase, Computation, CurveName, Input, KeyUse, PageSize
+from lutlock.server.routes.fields import (
+    Computation,
+    CurveName,
+    Input,
+    KeyMaterial,
+    KeyUse,
+    PageSize,
+    Taproot,
+    any_spelling,
+)
+from lutlock_service.keys import public_formats
 from lutlock_service.keys.key import Key, KeyState, Origin, Protection, Usage
+from lutlock_service.keys.public_formats import KeyFormat
 from lutlock_service.operations.attempt import Released
 from lutlock_service.operations.create_key import CreateKey
 
@@ -17,11 +28,14 @@ router = APIRouter(prefix="/v1/keys", tags=["keys"], route_class=LeanRoute)
 
 
 class CreateKeyRequest(Computation):
-    curve: CurveName = "secp256k1"
+    curve: CurveName | None = None
+    """By default secp256k1, or the curve that an imported key names."""
     name: str | None = None
     """Up to 128 ASCII letters, digits, dots, hyphens and underscores. Never reused."""
-    usage: tuple[Annotated[Usage, AnyCase], ...] = Field(default=(Usage.ECDH,), min_length=1)
-    protection: Annotated[Protection, AnyCase] = Protection.HOST
+    usage: tuple[Annotated[Usage, any_spelling(Usage)], ...] = Field(
+        default=(Usage.ECDH,), min_length=1
+    )
+    protection: Annotated[Protection, any_spelling(Protection)] = Protection.HOST
     """Only host is supported."""
     exportable: StrictBool = False
 
@@ -37,12 +51,13 @@ class CreateKeyRequest(Computation):
 
 
 class ImportKeyRequest(CreateKeyRequest):
-    private_key: str = Field(repr=False)
-    """The scalar in hex, with its leading zeros."""
+    private_key: KeyMaterial = Field(repr=False)
+    """The scalar with its leading zeros, SEC 1, PKCS#8 or a JWK; as hex, base64 or PEM."""
+    passphrase: str | None = Field(default=None, repr=False)
 
     def operation(self) -> CreateKey:
         operation = super().operation()
-        operation.private_key = self.private_key
+        operation.private_key, operation.passphrase = self.private_key, self.passphrase
         return operation
 
 
@@ -50,6 +65,21 @@ class KeysQuery(Input):
     after: UUID | None = None
     """The `next` of the page before."""
     limit: PageSize = 100
+
+
+class PublicKeyQuery(Input):
+    format: Annotated[KeyFormat, any_spelling(KeyFormat)] = KeyFormat.PEM
+    taproot: Taproot = None
+
+
+@dataclass
+class PublicKeyReply:
+    """`public_key` is PEM, a JWK, an Ethereum address, or else hex."""
+
+    key_id: str
+    curve: str
+    format: KeyFormat
+    public_key: str | dict[str, str]
 
 
 @dataclass
@@ -126,3 +156,13 @@ async def list_keys(call: Call, query: Annotated[KeysQuery, Query()]) -> KeysRep
 async def get_key(call: Call, key: str) -> KeyReply:
     """Describe a key, given by its id or name."""
     return key_reply(await call.hsm.get_key(call.caller, key))
+
+
+@router.get("/{key}/public")
+async def get_public_key(
+    call: Call, key: str, query: Annotated[PublicKeyQuery, Query()]
+) -> PublicKeyReply:
+    """A key's public half, in the form that a peer needs."""
+    found = await call.hsm.get_key(call.caller, key)
+    public_key = public_formats.write(found, query.format, query.taproot)
+    return PublicKeyReply(found.id, found.curve, query.format, public_key)

@@ -1,0 +1,62 @@
+"""The NIST curves, by OpenSSL. A scalar becomes a Python integer only to be handed over."""
+
+from cryptography.exceptions import InvalidSignature
+from cryptography.hazmat.primitives.asymmetric import ec, utils
+from cryptography.hazmat.primitives.hashes import HashAlgorithm
+from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
+
+from lutlock_driver.curves import Curve
+from lutlock_driver.openssl import GROUPS
+
+
+def load_scalar(curve: Curve, scalar: bytes) -> ec.EllipticCurvePrivateKey:
+    """Raises `ValueError` unless it is in 1 … n - 1."""
+    return ec.derive_private_key(int.from_bytes(scalar), GROUPS[curve])
+
+
+def scalar_of(curve: Curve, key: ec.EllipticCurvePrivateKey) -> bytes:
+    return key.private_numbers().private_value.to_bytes(curve.size)
+
+
+def load_point(curve: Curve, encoded: bytes) -> ec.EllipticCurvePublicKey:
+    """Raises `ValueError` unless it is on the curve."""
+    return ec.EllipticCurvePublicKey.from_encoded_point(GROUPS[curve], encoded)
+
+
+def point_of(key: ec.EllipticCurvePublicKey) -> bytes:
+    return key.public_bytes(Encoding.X962, PublicFormat.UncompressedPoint)
+
+
+def random_scalar(curve: Curve) -> bytes:
+    return scalar_of(curve, ec.generate_private_key(GROUPS[curve]))
+
+
+def uncompressed(curve: Curve, encoded: bytes) -> bytes | None:
+    try:
+        return point_of(load_point(curve, encoded))
+    except ValueError:
+        return None
+
+
+def public_key(curve: Curve, scalar: bytes) -> bytes:
+    return point_of(load_scalar(curve, scalar).public_key())
+
+
+def shared_x(curve: Curve, scalar: bytes, peer: bytes) -> bytes:
+    return load_scalar(curve, scalar).exchange(ec.ECDH(), load_point(curve, peer))
+
+
+def sign_ecdsa(curve: Curve, scalar: bytes, digest: bytes, hasher: HashAlgorithm) -> bytes:
+    """In DER. The nonce is RFC 6979's, by HMAC with `hasher`."""
+    algorithm = ec.ECDSA(utils.Prehashed(hasher), deterministic_signing=True)
+    return load_scalar(curve, scalar).sign(digest, algorithm)
+
+
+def verify_ecdsa(
+    curve: Curve, point: bytes, digest: bytes, hasher: HashAlgorithm, der: bytes
+) -> bool:
+    try:
+        load_point(curve, point).verify(der, digest, ec.ECDSA(utils.Prehashed(hasher)))
+    except InvalidSignature:
+        return False
+    return True

@@ -1,0 +1,133 @@
+"""Private keys under a passphrase (RFC 5958, RFC 8018, RFC 7914).
+
+A key names its own KDF's cost, so that is checked before any work. The loader then holds the
+interpreter's lock throughout, so it runs in a process of its own, one at a time for each worker.
+"""
+
+import asyncio
+import base64
+import json
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from cryptography.hazmat import asn1
+from cryptography.x509 import ObjectIdentifier
+
+from lutlock_service.errors import Code
+from lutlock_service.keys.reader.findings import Locked, Unreadable
+
+MOST_ITERATIONS = 2_000_000
+MOST_SCRYPT_WORK = 2**20
+"""N·r·p, which is at most 128 MiB."""
+LONGEST_SECONDS = 10
+
+_PBES2 = ObjectIdentifier("1.2.840.113549.1.5.13")
+_SCRYPT = ObjectIdentifier("1.3.6.1.4.1.11591.4.11")
+_UNLOCK = (sys.executable, "-P", str(Path(__file__).with_name("unlock_process.py")))
+_UNSUPPORTED = (
+    "uses a cipher or a KDF that is not supported, or has explicit curve parameters inside. "
+    "`openssl pkey -aes256 -ec_param_enc named_curve` converts it"
+)
+
+_one_at_a_time = ThreadPoolExecutor(1, "unlock")
+
+
+@asn1.sequence
+class _Algorithm:
+    kind: ObjectIdentifier
+    parameters: asn1.TLV
+
+
+@asn1.sequence
+class _EncryptedKey:
+    algorithm: _Algorithm
+    ciphertext: bytes
+
+
+@asn1.sequence
+class _Pbes2:
+    kdf: _Algorithm
+    cipher: _Algorithm
+
+
+@asn1.sequence
+class _Prf:
+    kind: ObjectIdentifier
+    parameters: asn1.Null | None
+
+
+@asn1.sequence
+class _Iterated:
+    """PBKDF2's parameters. Those of PBES1 and PKCS#12 are the first two."""
+
+    salt: bytes
+    iterations: int
+    key_length: int | None
+    prf: _Prf | None
+
+
+@asn1.sequence
+class _Scrypt:
+    salt: bytes
+    n: int
+    r: int
+    p: int
+    key_length: int | None
+
+
+def is_pkcs8(data: bytes) -> bool:
+    try:
+        asn1.decode_der(_EncryptedKey, data)
+    except ValueError:
+        return False
+    return True
+
+
+async def unlock(key: Locked, passphrase: str | None) -> bytes:
+    """The key as plain PKCS#8."""
+    if not passphrase:
+        raise Unreadable("is encrypted. Send its passphrase too", Code.WRONG_PASSPHRASE)
+    if key.dek_info:  # Its KDF is one round of MD5.
+        label, headers = "EC", f"Proc-Type: 4,ENCRYPTED\nDEK-Info: {key.dek_info}\n\n"
+    else:
+        label, headers = "ENCRYPTED", ""
+        _check_cost(key.data)
+    body = base64.encodebytes(key.data).decode()
+    pem = f"-----BEGIN {label} PRIVATE KEY-----\n{headers}{body}-----END {label} PRIVATE KEY-----\n"
+    return await asyncio.wrap_future(_one_at_a_time.submit(_run, pem, passphrase))
+
+
+def _check_cost(data: bytes) -> None:
+    try:
+        kdf = asn1.decode_der(_EncryptedKey, data).algorithm
+        if kdf.kind == _PBES2:
+            kdf = kdf.parameters.parse(_Pbes2).kdf
+        if kdf.kind == _SCRYPT:
+            cost = kdf.parameters.parse(_Scrypt)
+            affordable = 0 < cost.n * cost.r * cost.p <= MOST_SCRYPT_WORK
+        else:
+            affordable = 0 < kdf.parameters.parse(_Iterated).iterations <= MOST_ITERATIONS
+    except ValueError:
+        raise Unreadable(_UNSUPPORTED) from None
+    if not affordable:
+        raise Unreadable(
+            f"has a KDF beyond the limit of {MOST_ITERATIONS:,} iterations, or for scrypt of "
+            f"N·r·p = {MOST_SCRYPT_WORK:,}. Encrypt it again with `openssl pkcs8 -topk8`"
+        )
+
+
+def _run(pem: str, passphrase: str) -> bytes:
+    request = json.dumps([pem, passphrase]).encode()
+    try:
+        child = subprocess.run(_UNLOCK, input=request, capture_output=True, timeout=LONGEST_SECONDS)
+    except subprocess.TimeoutExpired:
+        raise Unreadable(f"took over {LONGEST_SECONDS} seconds to decrypt") from None
+    if child.returncode != 0:
+        raise Unreadable(_UNSUPPORTED)
+    if not child.stdout:
+        raise Unreadable(
+            "does not decrypt to an elliptic-curve key with that passphrase", Code.WRONG_PASSPHRASE
+        )
+    return child.stdout

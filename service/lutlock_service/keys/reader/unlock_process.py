@@ -1,0 +1,16 @@
+"""Reads `[pem, passphrase]` as JSON, and writes plain PKCS#8, or nothing for a wrong passphrase."""
+
+import json
+import sys
+
+from cryptography.hazmat.primitives import serialization
+from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
+
+if __name__ == "__main__":
+    pem, passphrase = json.load(sys.stdin.buffer)
+    try:
+        key = serialization.load_pem_private_key(pem.encode(), passphrase.encode())
+    except ValueError as error:
+        # Only the message tells an unknown cipher from a wrong passphrase.
+        sys.exit("unknown" in str(error).lower())
+    sys.stdout.buffer.write(key.private_bytes(Encoding.DER, PrivateFormat.PKCS8, NoEncryption()))

@@ -1,0 +1,64 @@
+"""Decrypts with a stored key.
+
+Whatever is wrong with a ciphertext, the caller gets the same refusal and the log the same record.
+"""
+
+import hashlib
+from dataclasses import dataclass
+from enum import StrEnum, auto
+
+from lutlock_driver.curves import Curve
+from lutlock_service.access.policy import Action
+from lutlock_service.backends import jobs
+from lutlock_service.backends.fallback import Pin
+from lutlock_service.errors import Code, Refusal
+from lutlock_service.keys import curves, points
+from lutlock_service.operations.attempt import Attempt
+from lutlock_service.schemes import eciespy, hpke
+
+
+class Dialect(StrEnum):
+    ECIESPY = auto()
+    HPKE = auto()
+
+
+@dataclass(kw_only=True, repr=False)
+class Decrypt:
+    key: str
+    scheme: Dialect
+    ciphertext: bytes
+    suite: str | None = None
+    info: bytes = b""
+    pin: Pin | None = None
+    action = Action.DECRYPT
+
+    async def perform(self, attempt: Attempt) -> bytes:
+        key = await attempt.use_key(self.key)
+        attempt.detail = f"scheme={self.scheme}"
+        decrypt = self._hpke if self.scheme is Dialect.HPKE else self._eciespy
+        curve = curves.BY_NAME[key.curve]
+        plaintext = await decrypt(attempt, curve, key.reveal_scalar(attempt.wrapper))
+        if plaintext is None:
+            raise Refusal(
+                Code.DECRYPTION_FAILED,
+                "The ciphertext does not decrypt. It was changed, or made for another key or with "
+                "other parameters.",
+            )
+        # Only now is it known to be a ciphertext, and not a secret in the wrong field.
+        attempt.input = hashlib.sha256(self.ciphertext).hexdigest()
+        return plaintext
+
+    async def _eciespy(self, attempt: Attempt, curve: Curve, scalar: bytes) -> bytes | None:
+        curves.require_secp256k1(curve, "The scheme eciespy")
+        if self.suite or self.info:
+            raise Refusal(Code.INVALID_REQUEST, "suite and info are only for the scheme hpke.")
+        sender = eciespy.sender(self.ciphertext)
+        # A malformed ciphertext goes to the backend too, which the record would otherwise show.
+        job = jobs.SharedPoint(curve, scalar, sender or points.generator(curve))
+        shared = await attempt.compute(job, self.pin)
+        return eciespy.decrypt(self.ciphertext, shared) if sender else None
+
+    async def _hpke(self, attempt: Attempt, curve: Curve, scalar: bytes) -> bytes | None:
+        suite = hpke.read_suite(curve, self.suite)
+        attempt.use_software("HPKE", self.pin)
+        return hpke.decrypt(suite, curve, scalar, self.ciphertext, self.info)

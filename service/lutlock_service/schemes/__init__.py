@@ -1,0 +1,1 @@
+"""Published constructions over the curves: digests, signatures, KDFs and hybrid encryption."""

@@ -1,0 +1,54 @@
+"""HPKE (RFC 9180): base mode, one message as `enc ‖ ciphertext`, with no associated data."""
+
+import re
+
+from cryptography.exceptions import InvalidTag
+from cryptography.hazmat.primitives.hpke import AEAD, KDF, KEM, Suite
+
+from lutlock_driver.curves import P256, P384, P521, Curve
+from lutlock_service.backends import openssl
+from lutlock_service.errors import Code, Refusal
+from lutlock_service.keys import curves
+
+_KEMS = {P256: KEM.P256, P384: KEM.P384, P521: KEM.P521}
+_KDFS = {"256": KDF.HKDF_SHA256, "384": KDF.HKDF_SHA384, "512": KDF.HKDF_SHA512}
+_AEADS = {
+    "aes128gcm": AEAD.AES_128_GCM,
+    "aes256gcm": AEAD.AES_256_GCM,
+    "chacha20poly1305": AEAD.CHACHA20_POLY1305,
+}
+_DEFAULTS = {P256: "sha256 aes128gcm", P384: "sha384 aes256gcm", P521: "sha512 aes256gcm"}
+
+_SUITE = re.compile(
+    "(?:(?:dhkem)?(?P<kem>p256|p384|p521)(?:(?<=256)hkdfsha256|(?<=384)hkdfsha384|"
+    "(?<=521)hkdfsha512)?)?"
+    f"(?:hkdf)?sha(?P<kdf>{'|'.join(_KDFS)})(?P<aead>{'|'.join(_AEADS)})"
+)
+"""A suite's letters and digits. The KEM may be left out, since the key implies it."""
+
+
+def read_suite(curve: Curve, name: str | None) -> Suite:
+    if curve not in _KEMS:
+        raise Refusal(
+            Code.UNSUPPORTED_CURVE,
+            f"HPKE is defined for P-256, P-384 and P-521, and the key is on {curve.name}.",
+        )
+    parts = _SUITE.fullmatch(re.sub(r"[\W_]", "", name or _DEFAULTS[curve]).lower())
+    if parts is None:
+        raise Refusal(
+            Code.INVALID_REQUEST,
+            "suite names a KDF (hkdf-sha256, hkdf-sha384, hkdf-sha512) and an AEAD (aes-128-gcm, "
+            "aes-256-gcm, chacha20-poly1305), as in hkdf-sha256/aes-128-gcm.",
+        )
+    if parts["kem"] and curves.find(parts["kem"]) != curve:
+        raise Refusal(Code.WRONG_CURVE, f"suite names another curve than the key's, {curve.name}.")
+    return Suite(_KEMS[curve], _KDFS[parts["kdf"]], _AEADS[parts["aead"]])
+
+
+def decrypt(
+    suite: Suite, curve: Curve, scalar: bytes, ciphertext: bytes, info: bytes
+) -> bytes | None:
+    try:
+        return suite.decrypt(ciphertext, openssl.load_scalar(curve, scalar), info)
+    except (InvalidTag, ValueError):
+        return None
