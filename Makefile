@@ -4,7 +4,7 @@ PYTHON ?= python3
 PROFILE ?= fast
 BIN := .venv/bin
 
-.PHONY: help run test lint bitstream core lock setup
+.PHONY: help run test vectors lint bitstream core lock setup
 
 help: ## List the targets
 	@sed -n 's/^\([a-z]*\):.*## /\1\t/p' Makefile | expand -t 12
@@ -14,6 +14,9 @@ run: setup ## Serve on loopback, with the simulated device
 
 test: lint ## Lint, then run every test
 	$(BIN)/pytest
+
+vectors: setup ## Run every public test vector through HTTP, on software and both simulated profiles
+	$(BIN)/pytest --all-vectors tests/integration/test_vectors.py
 
 lint: setup ## Check style, types, the direction of imports and the RTL
 	$(BIN)/ruff check

@@ -2,8 +2,12 @@ import subprocess
 import sys
 
 import pytest
+from cryptography.hazmat.primitives.asymmetric import ec
+from cryptography.hazmat.primitives.hashes import SHA256
 
+from tests.api.checks import assert_refused
 from tests.integration.processes import Server, lutlock, wait_for
+from tests.service.peer import Peer
 
 
 @pytest.mark.parametrize(
@@ -41,3 +45,18 @@ def test_the_command_starts_without_the_servers_libraries():
     code = "import sys, lutlock.cli; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"fastapi", "sqlalchemy", "pydantic", "cryptography"} & set(loaded)
+
+
+def test_p192_needs_a_setting_except_to_verify(tmp_path):
+    peer = Peer(7, ec.SECP192R1())
+    with Server(tmp_path, "--workers", 1, "--device", "none") as server:
+        for path, body in (
+            ("/v1/keys", {}),
+            ("/v1/keys/import", {"private_key": peer.private_key}),
+            ("/v1/ecdh", {"peer_public_key": peer.public_key}),
+        ):
+            response = server.http.post(path, json={"curve": "prime192v1", **body})
+            assert_refused(server, response, 400, "weak_curve", "--allow-p192")
+        signature = peer.key.sign(b"", ec.ECDSA(SHA256())).hex()
+        check = {"public_key": peer.public_key, "signature": signature}
+        assert server.post("/v1/verify", message="", hash="sha256", **check)["valid"]

@@ -1,9 +1,10 @@
-"""Rates through HTTP with default settings, by wrk: `python -m tests.bench.ecdh [SECONDS]`.
+"""Rates through HTTP with default settings, by wrk: `python -m tests.bench.rates [SECONDS]`.
 
 This is a benchmark, never a test. The load generator shares the machine with the server.
 """
 
 import json
+import os
 import re
 import subprocess
 import sys
@@ -11,10 +12,17 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
+import ecies
+from cryptography.hazmat.primitives.hpke import AEAD, KDF, KEM, Suite
+
+from lutlock_driver.curves import CURVES, P256, SECP256K1
+from lutlock_driver.openssl import GROUPS
+from tests.api.checks import imported
 from tests.integration.processes import Server
 from tests.service.peer import Peer
 
 KEYS = 200
+KEYS_A_CURVE = 20
 
 SCRIPT = """
 local requests, at = {}, 0
@@ -50,7 +58,7 @@ def measure(server, label, requests, connections, seconds, each=1):
         re.search(rf"{name}\s+(\S+)", report)[1] for name in ("Requests/sec:", " 50%", " 99%")
     )
     print(
-        f"{label:<24}{backends:<11}{connections:>3} connections {float(rate) * each:>8.0f}/s"
+        f"{label:<28}{backends:<11}{connections:>3} connections {float(rate) * each:>8.0f}/s"
         f"   median {median:>9}   p99 {tail:>9}"
     )
 
@@ -70,14 +78,44 @@ def exchanges(server):
     return singles, [("/v1/batch", {"operations": operations[at : at + 100]}) for at in (0, 100)]
 
 
+def uses(server, curve):
+    """Each operation that the curve has, as a label and a request, with a new key."""
+    ours, peer = Peer(curve=GROUPS[curve]), Peer(curve=GROUPS[curve])
+    key, digest = imported(server, ours), {"digest": os.urandom(32).hex()}
+    signature = server.post(f"{key}/sign", **digest)["signature"]
+    exchange = {"peer_public_key": peer.public_key}
+    yield "ECDSA", (f"{key}/sign", digest)
+    yield (
+        "verify",
+        ("/v1/verify", {"public_key": ours.public_key, "signature": signature, **digest}),
+    )
+    yield "ECDH and HKDF", (f"{key}/ecdh", {**exchange, "kdf": {"name": "hkdf-sha256"}})
+    yield "key creation", ("/v1/keys", {"curve": curve.name})
+    if curve == SECP256K1:
+        pem = server.get(f"{key}/public", format="pem")["public_key"]
+        ciphertext = ecies.encrypt(ours.public_key, bytes(32)).hex()
+        yield "ECDH from PEM", (f"{key}/ecdh", {"peer_public_key": pem})
+        yield "Taproot", (f"{key}/sign", {"scheme": "schnorr", "taproot": True, **digest})
+        yield "eciespy", (f"{key}/decrypt", {"scheme": "eciespy", "ciphertext": ciphertext})
+    if curve == P256:
+        suite = Suite(KEM.P256, KDF.HKDF_SHA256, AEAD.AES_128_GCM)
+        ciphertext = suite.encrypt(bytes(32), ours.key.public_key()).hex()
+        yield "HPKE", (f"{key}/decrypt", {"scheme": "hpke", "ciphertext": ciphertext})
+
+
 def main(seconds=5):
     with tempfile.TemporaryDirectory() as folder:
-        with Server(Path(folder), "--device", "none") as server:
+        with Server(Path(folder), "--device", "none", "--allow-p192") as server:
             singles, batches = exchanges(server)
             measure(server, "ECDH", singles, 64, seconds)
             measure(server, "ECDH", singles, 1, seconds)
             measure(server, "ECDH in batches of 100", batches, 8, seconds, each=100)
             measure(server, "Key creation", [("/v1/keys", {})], 64, seconds)
+            for curve in CURVES:
+                keys = [dict(uses(server, curve)) for _ in range(KEYS_A_CURVE)]
+                for label in keys[0]:
+                    requests = [each[label] for each in keys]
+                    measure(server, f"{curve.name} {label}", requests, 64, seconds)
         with Server(Path(folder), "--device", "sim") as server:
             measure(server, "ECDH", exchanges(server)[0], 16, seconds)
 
