@@ -15,6 +15,7 @@ from lutlock_driver.commands import Opcode, Profile, Status
 from lutlock_driver.device import UNCOMPRESSED
 from lutlock_driver.frames import FLUSH, Reply
 from lutlock_driver.openssl import is_on_curve
+from lutlock_fpga.microcode.isa import Op
 
 from . import storage, uart
 from .cases import random_case
@@ -164,6 +165,16 @@ class Campaign:
                 for delay, bit in itertools.product(range(cycles), range(target.bits)):
                     yield Flip(issue + delay, target, bit)
 
+    def in_pauses(self):
+        """For each pause of the program, the flip of its count that cuts it shortest."""
+        (count,) = (each for each in self._probe.flip_flops if each.name.endswith("paused_q"))
+        changes = (at for at in self._working if self._issued[at] != self._issued[at - 1])
+        starts = {tuple(self._issued[at - 1 : at + 1]): at for at in changes}
+        for (_, instruction), start in starts.items():
+            if op(instruction) == Op.NOP and (length := instruction % (1 << count.bits)):
+                bit = length.bit_length() - 1
+                yield Flip(start + length - (1 << bit), count, bit)
+
     def run(self, flips):
         return [self._inject(flip) for flip in flips]
 
@@ -222,7 +233,7 @@ def judge(tx, case, number=1):
 
 PLANS = {
     Campaign.uniform: {Profile.FAST: 1000, Profile.MULTI: 100},
-    Campaign.aimed: {Profile.FAST: 4, Profile.MULTI: 1},
+    Campaign.aimed: {Profile.FAST: 8, Profile.MULTI: 1},
     Campaign.in_written_words: {Profile.FAST: 200, Profile.MULTI: 30},
     Campaign.in_fixed_words: {Profile.FAST: 100, Profile.MULTI: 20},
 }

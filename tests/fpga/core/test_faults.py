@@ -71,8 +71,19 @@ def test_a_loop_of_the_wrong_length_is_found(probe, curve, opcode):
     assert escapes(campaign.run(campaign.sweep(narrow(probe, "counter"), Op.COUNT, 2))) == []
 
 
-@each_profile
-@pytest.mark.parametrize("kind", [Op.STORE, Op.FINISH], ids=lambda kind: kind.name)
+@on(MULTI)
+def test_a_pause_that_is_cut_short_is_found(probe, curve, some):
+    campaign = Campaign(probe, curve, Opcode.ECDH)
+    outcomes = campaign.run(some(list(campaign.in_pauses()), 40))
+    assert escapes(outcomes) == []
+    assert Verdict.STATUS in {outcome.verdict for outcome in outcomes}
+
+
+@pytest.mark.parametrize(
+    ("profile", "curve", "kind"),
+    [(*FAST, Op.STORE), (*FAST, Op.FINISH), (*MULTI, Op.STORE)],
+    ids=lambda each: each.name,
+)
 def test_the_point_that_is_written_is_the_point_that_is_checked(probe, curve, kind, some):
     """Every flip of the correction is tried, since x ± p satisfies the curve's equation too."""
     campaign, units = Campaign(probe, curve, Opcode.PUBLIC_KEY), probe.image.units

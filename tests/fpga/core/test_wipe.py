@@ -11,7 +11,7 @@ from lutlock_fpga.profiles import BUILDS
 from . import cases, uart
 from .cases import random_case
 from .probe import DONE, Probe
-from .subjects import FAST, MULTI, SLOW_MODULUS, each_profile, on
+from .subjects import each_profile
 
 SEEDS = range(3)
 
@@ -43,7 +43,7 @@ def ecdhs(curve):
     return [random_case(random.Random(seed), curve) for seed in SEEDS]
 
 
-@on(FAST, MULTI, SLOW_MODULUS)
+@each_profile
 def test_nothing_is_left_by_a_command(probe, curve):
     assert left_by(probe, [case.command for case in ecdhs(curve)]) == set()
     assert left_by(probe, [case._replace(peer=None).command for case in ecdhs(curve)]) == set()
