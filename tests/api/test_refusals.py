@@ -85,6 +85,8 @@ def test_a_bad_body(server, body, status, code, cause):
         ("/v1/keys?after=alice", "after"),
         (f"/v1/audit?after={2**63}", "after"),
         ("/v1/audit?key=alice", "key is an unknown field"),
+        ("/v1/keys/alice/public?format=xonly&taproot=", "Merkle root"),
+        ("/v1/keys/alice/public?format=ssh", "compressed"),
         ("/v1/status?backend=device", "no query"),
     ],
 )

@@ -120,8 +120,7 @@ class LeanRoute(APIRoute):
                 body = (await _read_body(receive)).removeprefix(codecs.BOM_UTF8)
                 arguments["body"] = self._body.model_validate_json(body or b"{}")
             if self._query:
-                query = dict(parse_qsl(scope["query_string"].decode("latin-1")))
-                arguments["query"] = self._query.model_validate(query)
+                arguments["query"] = self._query.model_validate(_read_query(scope))
             elif scope["query_string"] and self._action:
                 # Ignoring ?backend=device would leave a caller believing that it had held.
                 raise Refusal(Code.INVALID_REQUEST, "This route takes no query parameters.")
@@ -168,6 +167,12 @@ def _bearer_token(scope: Scope) -> str | None:
             scheme, _, token = value.decode("latin-1").partition(" ")
             return str(token.strip()) if scheme.lower() == "bearer" else None
     return None
+
+
+def _read_query(scope: Scope) -> dict[str, str]:
+    """Only paging may be blank. Dropping a blank `taproot=` would give another key's address."""
+    pairs = parse_qsl(scope["query_string"].decode("latin-1"), keep_blank_values=True)
+    return {name: value for name, value in pairs if value or name not in ("after", "limit")}
 
 
 async def _read_body(receive: Receive) -> bytes:
