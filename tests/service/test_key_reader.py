@@ -82,6 +82,7 @@ def as_pasted(data):
         *(digits, digits.upper(), f"0x{digits}", f" 0X{digits}\r\n", f"\ufeff\xa0{digits}\t"),
         *(as_openssl_prints, f'"{digits}"', f"KEY=0x{digits}\n", f"{digits}\\n"),
         *(letters, f"base64:{letters}", base64url(data), base64.encodebytes(data).decode()),
+        f"{letters}\\n",
     ]
 
 

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from lutlock_driver.curves import SECP256K1
-from lutlock_service.backends import secp256k1
+from lutlock_driver.curves import CURVES, SECP256K1
+from lutlock_service.backends import secp256k1, software
 from tests.service.peer import Peer
 
 N = SECP256K1.n
@@ -43,3 +43,12 @@ def test_a_bad_scalar_gives_no_point(scalar):
 def test_a_bad_point_gives_no_point():
     with pytest.raises(ValueError, match="not on the curve"):
         secp256k1.ecdh(b"\x01" * 32, b"\x04" + b"\x01" * 64)
+
+
+@pytest.mark.parametrize("curve", CURVES, ids=lambda curve: curve.name)
+def test_random_scalars_use_every_bit_of_the_order(curve):
+    drawn = {int.from_bytes(software.random_scalar(curve)) for _ in range(200)}
+    assert len(drawn) == 200
+    assert all(0 < scalar < curve.n for scalar in drawn)
+    for bit in range(curve.n.bit_length()):
+        assert {scalar >> bit & 1 for scalar in drawn} == {0, 1}

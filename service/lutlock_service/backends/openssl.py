@@ -1,5 +1,7 @@
 """The NIST curves, by OpenSSL. A scalar becomes a Python integer only to be handed over."""
 
+import os
+
 from cryptography.exceptions import InvalidSignature
 from cryptography.hazmat.primitives.asymmetric import ec, utils
 from cryptography.hazmat.primitives.hashes import HashAlgorithm
@@ -28,7 +30,13 @@ def point_of(key: ec.EllipticCurvePublicKey) -> bytes:
 
 
 def random_scalar(curve: Curve) -> bytes:
-    return scalar_of(curve, ec.generate_private_key(GROUPS[curve]))
+    """Rejection sampling. OpenSSL's own would also multiply, which is nearly all of its cost."""
+    lowest, order = bytes(curve.size), curve.n.to_bytes(curve.size)
+    mask = 0xFF >> -curve.n.bit_length() % 8
+    while True:
+        scalar = bytes([os.urandom(1)[0] & mask]) + os.urandom(curve.size - 1)
+        if lowest < scalar < order:
+            return scalar
 
 
 def uncompressed(curve: Curve, encoded: bytes) -> bytes | None:

@@ -21,6 +21,8 @@ def read_public_key(
     curve: Curve | None, key: Pasted, *, field: str = "peer_public_key", xonly: bool = False
 ) -> PublicKey:
     """Without a curve, the key's own. `xonly` takes a bare x, which a private key may pass for."""
+    if curve and isinstance(key, str) and (usual := sec1.read_plain_hex(curve, key)):
+        return usual
     try:
         found = _public_key(curve, key, xonly)
         _check_curve(found.curve, curve)

@@ -13,7 +13,7 @@ LONGEST = 32 * 1024
 Pasted = str | dict[str, Any]
 
 _INVISIBLE = re.compile("[\ufeff\u200b-\u200f\u2060]")
-_ASSIGNMENT = re.compile(r"(export\s+)?\w+\s*=\s*(?=[^=\s])")
+_ASSIGNMENT = re.compile(r"(export\s+)?\w+\s*=\s*(?=[^=\s\\])")
 _QUOTES = "\"'`\u2018\u2019\u201c\u201d"
 _ESCAPED_BLANK = re.compile(r"\\{1,4}[nrt]")
 _PEM_HEADERS = re.compile(r"Proc-Type:\s*4,ENCRYPTED\s+DEK-Info:\s*([A-Z0-9-]+,[0-9A-Fa-f]+)")

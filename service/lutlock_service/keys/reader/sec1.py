@@ -40,6 +40,16 @@ def read(curve: Curve | None, data: bytes, *, xonly: bool) -> PublicKey:
     return on_curve(curve, data)
 
 
+def read_plain_hex(curve: Curve, text: str) -> PublicKey | None:
+    """A short cut for what programs nearly always send. The full reader gives the same for it."""
+    try:
+        encoded = bytes.fromhex(text)
+    except ValueError:
+        return None
+    point = _is_sec1(curve, encoded) and software.uncompressed(curve, encoded)
+    return PublicKey(curve, point) if point else None
+
+
 def on_curve(curve: Curve, encoded: bytes) -> PublicKey:
     if _is_sec1(curve, encoded) and (point := software.uncompressed(curve, encoded)):
         return PublicKey(curve, point)
