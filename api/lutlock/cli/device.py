@@ -8,17 +8,14 @@ from typing import Annotated, Any
 
 import typer
 
-from lutlock.cli.sim import ProfileName, profile_named
-
 app = typer.Typer(help="Work with a device directly, without the service.", no_args_is_help=True)
 
 
 @app.command("test")
 def check(
     url: Annotated[
-        str, typer.Argument(metavar="URL", help="Like serial:///dev/ttyUSB0?baud=3000000, or sim.")
+        str, typer.Argument(metavar="URL", help="Like serial:///dev/ttyUSB0, sim or sim:multi.")
     ],
-    profile: ProfileName = "fast",
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
 ) -> None:
     """Check a device against OpenSSL, and time it. Exits with 1 if it fails."""
@@ -29,8 +26,8 @@ def check(
 
     try:
         with contextlib.ExitStack() as stack:
-            if url == "sim":
-                url = stack.enter_context(launcher.child(profile_named(profile))).url
+            if url in launcher.URLS:
+                url = stack.enter_context(launcher.child(launcher.URLS[url])).url
             report = asyncio.run(_report(url))
     except (DeviceFailure, Refused, launcher.SimulatorError) as error:
         if as_json:

@@ -18,12 +18,24 @@ from lutlock_driver.serial_port import BAUD
 from lutlock_fpga.simulator import verilator
 from lutlock_fpga.simulator.verilator import SimulatorError
 
-__all__ = ["Simulator", "SimulatorError", "become", "build", "child", "harness_flags", "run"]
+__all__ = [
+    "URLS",
+    "Simulator",
+    "SimulatorError",
+    "become",
+    "build",
+    "child",
+    "harness_flags",
+    "run",
+]
 
 HARNESS = Path(__file__).with_name("pty_bridge.cpp")
 
 CLOCK_HZ = 4 * BAUD
 """The slowest clock that the UART can work with, which leaves the fewest cycles to simulate."""
+
+URLS = {"sim": Profile.FAST} | {f"sim:{profile.name.lower()}": profile for profile in Profile}
+"""What stands in place of a device's URL to ask for a simulator."""
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,6 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TypeVar
 
-from lutlock_driver.commands import Profile
 from lutlock_driver.device import Device
 from lutlock_driver.errors import DeviceFailure, Refused
 from lutlock_driver.serial_port import SerialAddress
@@ -20,7 +19,6 @@ from lutlock_service.errors import Code, Refusal, SetupError
 QUEUE_LIMIT = 128
 """Jobs on or waiting for one device."""
 
-_SIMULATORS = {"sim": Profile.FAST} | {f"sim:{each.name.lower()}": each for each in Profile}
 _SIMULATOR_POLL = 0.25
 _NOT_ALLOWED = "a simulated device gets no key without --dev or --allow-simulator"
 
@@ -43,14 +41,14 @@ class Slot:
         self._simulator: Path | None = None
         self._expelled_for: str | None = None
         try:
-            if url in _SIMULATORS:
-                self._simulator = launcher.build(_SIMULATORS[url])
+            if url in launcher.URLS:
+                self._simulator = launcher.build(launcher.URLS[url])
             else:
                 SerialAddress.parse(url)
         except launcher.SimulatorError as error:
             raise SetupError(f"{error}\n--device none serves from software alone.") from None
         except ValueError as error:
-            raise SetupError(f"{error}, nor one of {', '.join(_SIMULATORS)}, none.") from None
+            raise SetupError(f"{error}, nor one of {', '.join(launcher.URLS)}, none.") from None
 
     @property
     def device(self) -> Device | None:

@@ -1,4 +1,4 @@
-"""The RTL over its UART, the interpreter and OpenSSL give the same points."""
+"""The RTL over its UART, the interpreter, the software backend and OpenSSL give the same points."""
 
 import asyncio
 import itertools
@@ -15,6 +15,7 @@ from lutlock_fpga.microcode.assembler import assemble
 from lutlock_fpga.profiles import BUILDS
 from lutlock_fpga.programs import fast
 from lutlock_fpga.simulator import bench, launcher
+from lutlock_service.backends import software
 
 from . import cases
 from .cases import Case, encoded, multiple, random_case
@@ -33,7 +34,7 @@ async def device(profile):
 
 @pytest.fixture
 async def agreed(device, image):
-    """Gives each case to all three, and returns the RTL's replies."""
+    """Gives each case to all four, and returns the RTL's replies."""
     # The RTL also counts the cycles in which its first instruction is on its way.
     overhead = (await device.call(Opcode.INFO)).cycles
     overhead -= len(interpreter.run(image, Opcode.INFO, b"").addresses)
@@ -46,11 +47,20 @@ async def agreed(device, image):
             )
             assert (reply.status, model.status) == (Status.OK, Status.OK), case
             assert reply.payload == model.reply == case.answer, case
+            assert reply.payload.startswith(by_software(case)), case
             assert reply.cycles == len(model.addresses) + overhead, case
             replies.append(reply)
         return replies
 
     return agreed
+
+
+def by_software(case):
+    """On a NIST curve, an ECDH gives only x."""
+    curve, scalar = case.curve, encoded(case.curve, case.scalar)
+    if case.peer:
+        return software.ecdh(curve, scalar, UNCOMPRESSED + encoded(curve, *case.peer))
+    return software.public_key(curve, scalar).removeprefix(UNCOMPRESSED)
 
 
 def both(case):

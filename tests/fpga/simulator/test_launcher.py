@@ -58,7 +58,7 @@ def test_device_test_starts_a_simulator_of_its_own():
 
 
 def test_device_test_covers_every_curve_of_the_profile_that_it_is_given():
-    result = lutlock("device", "test", "sim", "--profile", "multi", "--json")
+    result = lutlock("device", "test", "sim:multi", "--json")
     assert result.returncode == 0, result.stderr
     report = json.loads(result.stdout)
     assert report["curves"] == list(report["cycles"]) == [curve.name for curve in CURVES]

@@ -1,0 +1,31 @@
+"""The recorded figures are those of today's microcode, and the docs quote them."""
+
+import json
+
+import pytest
+
+from lutlock_driver.commands import Profile
+from lutlock_fpga import bitstream
+
+ROOT = bitstream.RESULTS.parent.parent
+
+pytestmark = pytest.mark.parametrize("profile", Profile, ids=lambda profile: profile.name.lower())
+
+
+def recorded(profile):
+    return json.loads(bitstream.RESULTS.read_text())["profiles"][profile.name.lower()]
+
+
+def numbers(figures):
+    for value in figures.values():
+        yield from numbers(value) if isinstance(value, dict) else [value]
+
+
+def test_the_recorded_cycles_and_clock_are_current(profile):
+    current = {**bitstream.cycles(profile), "clock_mhz": bitstream.FLOWS[profile].clock_mhz}
+    assert {name: recorded(profile)[name] for name in current} == current, "run make bitstream"
+
+
+def test_the_docs_quote_every_figure(profile):
+    page = (ROOT / "docs" / "fpga.md").read_text()
+    assert [each for each in numbers(recorded(profile)) if f" {each:,} " not in page] == []
