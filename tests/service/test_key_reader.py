@@ -141,6 +141,12 @@ def test_a_jwk_with_leading_zeros_dropped_or_added(curve):
         assert public(None, without(members, "d")) == (curve, peer.public_key)
 
 
+def test_a_jwk_whose_absent_members_are_null():
+    members = jwk(SECP256K1, PEER)
+    assert public(None, members | {"d": None}) == (SECP256K1, PEER.public_key)
+    assert private(None, members | {"x": None, "y": None}) == (SECP256K1, PEER.private_key)
+
+
 def test_sec1_from_an_encoder_that_dropped_leading_zeros():
     named = tlv(0xA0, bytes.fromhex("06052b8104000a"))
     key = tlv(0x30, tlv(2, b"\1"), tlv(4, bytes.fromhex(PEER.private_key).lstrip(b"\0")), named)
@@ -202,6 +208,42 @@ def test_explicit_parameters_must_match_exactly(openssl, curve, form):
         assert "explicit parameters" in refusal(public, curve, key)
 
 
+@every_curve
+def test_explicit_parameters_in_a_certificate(openssl, tmp_path, curve):
+    peer, key = Peer(SCALAR, GROUPS[curve]), tmp_path / "key"
+    key.write_bytes(openssl("ec", "-param_enc", "explicit", stdin=sec1(peer, Encoding.PEM)))
+    request = ("req", "-new", "-key", key, "-subj", "/CN=peer")
+    version_3 = openssl(*request, "-x509", "-outform", "der")
+    version_1 = openssl("x509", "-req", "-key", key, "-outform", "der", stdin=openssl(*request))
+    one, two = Peer(1, GROUPS[curve]).public_key, Peer(2, GROUPS[curve]).public_key
+    for certificate in (version_1.hex(), version_3.hex()):
+        assert public(None, certificate) == (curve, peer.public_key)
+        assert "match none exactly" in refusal(public, curve, certificate.replace(one, two))
+        off_curve = certificate.replace(peer.public_key, peer.public_key[:-8] + "00" * 4)
+        assert "point_not_on_curve" in refusal(public, curve, off_curve)
+
+
+@pytest.mark.parametrize("command", ["pkcs8 -topk8", "ec -aes256"])
+def test_explicit_parameters_under_a_passphrase(openssl, command):
+    def encrypted(peer, generator=1):
+        explicit = ("ec", "-param_enc", "explicit", "-no_public", "-outform", "der")
+        der = openssl(*explicit, stdin=sec1(peer, Encoding.PEM)).hex()
+        der = der.replace(*(Peer(each, peer.key.curve).public_key for each in (1, generator)))
+        options = ("-inform", "der", "-passout", "pass:x")
+        return openssl(*command.split(), *options, stdin=bytes.fromhex(der))
+
+    peer = Peer(SCALAR, GROUPS[P256])
+    assert private(None, encrypted(peer).decode(), "x") == (P256, peer.private_key)
+    for key in (encrypted(peer, generator=2), encrypted(PEER)):
+        said = refusal(private, None, key.decode(), "x")
+        assert said.startswith("unsupported_curve")
+        assert "explicit parameters" in said
+    advised = ("pkey", "-aes256", "-ec_param_enc", "named_curve")
+    assert " ".join(advised) in said
+    named = openssl(*advised, "-passin", "pass:x", "-passout", "pass:x", stdin=key)
+    assert private(None, named.decode(), "x") == (SECP256K1, PEER.private_key)
+
+
 @pytest.mark.parametrize(
     ("options", "named"),
     [
@@ -241,11 +283,15 @@ def test_another_kind_of_jwk_or_point_is_named():
 
 @pytest.mark.parametrize(
     "command",
-    ["pkcs8 -topk8", "pkcs8 -topk8 -scrypt", "pkcs8 -topk8 -v1 PBE-SHA1-3DES", "ec -aes256"],
+    [
+        *("pkcs8 -topk8", "pkcs8 -topk8 -scrypt", "pkcs8 -topk8 -v1 PBE-SHA1-3DES"),
+        *("ec -aes256", "ec -des3"),
+    ],
 )
 def test_a_passphrase(openssl, command):
     pem = openssl(*command.split(), "-passout", "pass:sésame ", stdin=sec1(PEER, Encoding.PEM))
-    assert private(None, pem.decode().replace("\n", "\\r\\n"), "sésame ")[1] == PEER.private_key
+    for end in ("\\r\\n", ""):
+        assert private(None, pem.decode().replace("\n", end), "sésame ")[1] == PEER.private_key
     assert "wrong_passphrase" in refusal(private, None, pem.decode(), "sesame")
     assert "Send its passphrase" in refusal(private, None, pem.decode())
     assert "is a private key" in refusal(public, None, pem.decode())

@@ -55,7 +55,7 @@ def _public_key(curve: Curve | None, key: Pasted, xonly: bool) -> PublicKey:
                 raise Unreadable("holds several keys. Send one")
             found = der.read_block(blocks[0])
         case pasted.Jwk(members):
-            if "d" in members:
+            if members.get("d") is not None:
                 raise Unreadable(_NOT_PUBLIC)
             found = jwk.read(members)
     if not isinstance(found, PublicKey):

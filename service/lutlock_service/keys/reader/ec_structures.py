@@ -18,6 +18,8 @@ from lutlock_service.keys.points import PublicKey
 from lutlock_service.keys.reader import sec1
 from lutlock_service.keys.reader.findings import PrivateKey, Unreadable, other_curve
 
+_VERSION_TAG = b"\xa0"
+"""Of a certificate's first field, which version 1 leaves out (RFC 5280, section 4.1)."""
 _PRIME_FIELD = ObjectIdentifier("1.2.840.10045.1.1")
 _NAMED: dict[ObjectIdentifier, Curve] = {
     getattr(ec.EllipticCurveOID, group.name.upper()): each for each, group in GROUPS.items()
@@ -60,6 +62,13 @@ class _Spki:
 
 
 @asn1.sequence
+class _Certificate:
+    fields: list[asn1.TLV]
+    algorithm: asn1.TLV
+    signature: asn1.BitString
+
+
+@asn1.sequence
 class _Pkcs8:
     version: int
     algorithm: _Algorithm
@@ -76,14 +85,20 @@ class _EcPrivateKey:
 
 def read(data: bytes) -> PublicKey | PrivateKey | None:
     with suppress(ValueError):
-        spki = asn1.decode_der(_Spki, data)
-        return sec1.on_curve(_curve_of(spki.algorithm), spki.point.as_bytes())
+        return _public_key(asn1.decode_der(_Spki, data))
+    with suppress(ValueError, IndexError):
+        fields = asn1.decode_der(_Certificate, data).fields
+        return _public_key(fields[6 if fields[0].tag_bytes == _VERSION_TAG else 5].parse(_Spki))
     with suppress(ValueError):
         pkcs8 = asn1.decode_der(_Pkcs8, data)
         return _private_key(pkcs8.key, _curve_of(pkcs8.algorithm))
     with suppress(ValueError):
         return _private_key(data, None)
     return None
+
+
+def _public_key(spki: _Spki) -> PublicKey:
+    return sec1.on_curve(_curve_of(spki.algorithm), spki.point.as_bytes())
 
 
 def _private_key(data: bytes, outer: Curve | None) -> PrivateKey:

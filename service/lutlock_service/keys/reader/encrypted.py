@@ -10,13 +10,13 @@ import json
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 from cryptography.hazmat import asn1
 from cryptography.x509 import ObjectIdentifier
 
 from lutlock_service.errors import Code
-from lutlock_service.keys.reader.findings import Locked, Unreadable
+from lutlock_service.keys.reader import unlock_process
+from lutlock_service.keys.reader.findings import Locked, Unreadable, other_curve
 
 MOST_ITERATIONS = 2_000_000
 MOST_SCRYPT_WORK = 2**20
@@ -25,11 +25,8 @@ LONGEST_SECONDS = 10
 
 _PBES2 = ObjectIdentifier("1.2.840.113549.1.5.13")
 _SCRYPT = ObjectIdentifier("1.3.6.1.4.1.11591.4.11")
-_UNLOCK = (sys.executable, "-P", str(Path(__file__).with_name("unlock_process.py")))
-_UNSUPPORTED = (
-    "uses a cipher or a KDF that is not supported, or has explicit curve parameters inside. "
-    "`openssl pkey -aes256 -ec_param_enc named_curve` converts it"
-)
+_UNLOCK = (sys.executable, "-P", unlock_process.__file__)
+_UNSUPPORTED = "uses a cipher or a KDF that is not supported. `openssl pkey -aes256` converts it"
 
 _one_at_a_time = ThreadPoolExecutor(1, "unlock")
 
@@ -124,6 +121,11 @@ def _run(pem: str, passphrase: str) -> bytes:
         child = subprocess.run(_UNLOCK, input=request, capture_output=True, timeout=LONGEST_SECONDS)
     except subprocess.TimeoutExpired:
         raise Unreadable(f"took over {LONGEST_SECONDS} seconds to decrypt") from None
+    if child.returncode == unlock_process.UNKNOWN_CURVE:
+        raise other_curve(
+            "an unknown curve or algorithm, or one given by explicit parameters, which "
+            "`openssl pkey -aes256 -ec_param_enc named_curve` replaces with the curve's name"
+        )
     if child.returncode != 0:
         raise Unreadable(_UNSUPPORTED)
     if not child.stdout:

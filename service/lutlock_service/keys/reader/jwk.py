@@ -17,9 +17,10 @@ from lutlock_service.keys.reader.findings import (
 
 def read(members: dict[str, Any]) -> PublicKey | PrivateKey:
     curve = _curve(members)
-    if "d" not in members:
+    given = {name for name in "xyd" if members.get(name) is not None}
+    if "d" not in given:
         return _point(curve, members)
-    halves = (_point(curve, members).point,) if "x" in members or "y" in members else ()
+    halves = () if given == {"d"} else (_point(curve, members).point,)
     return PrivateKey(curve, _number(curve, members, "d"), halves)
 
 

@@ -16,7 +16,11 @@ _INVISIBLE = re.compile("[\ufeff\u200b-\u200f\u2060]")
 _ASSIGNMENT = re.compile(r"(export\s+)?\w+\s*=\s*(?=[^=\s\\])")
 _QUOTES = "\"'`\u2018\u2019\u201c\u201d"
 _ESCAPED_BLANK = re.compile(r"\\{1,4}[nrt]")
-_PEM_HEADERS = re.compile(r"Proc-Type:\s*4,ENCRYPTED\s+DEK-Info:\s*([A-Z0-9-]+,[0-9A-Fa-f]+)")
+_PEM_HEADERS = re.compile(
+    r"Proc-Type:\s*4,ENCRYPTED\s*DEK-Info:\s*"
+    r"(DES[A-Z0-9-]+,[0-9A-Fa-f]{16}|[A-Z0-9-]+,[0-9A-Fa-f]{16,32})"
+)
+"""Where line breaks were lost, only the cipher's block size shows where the IV ends."""
 _SSH = re.compile(r"(ssh-(rsa|dss|ed25519)|ecdsa-sha2-\w+) |-----BEGIN OPENSSH")
 _NOT_HEX = re.compile("[^0-9a-fA-F]")
 
