@@ -2,7 +2,9 @@ import asyncio
 import base64
 import itertools
 import json
+import subprocess
 import textwrap
+import threading
 
 import pytest
 from cryptography.hazmat.primitives.asymmetric import ec
@@ -21,6 +23,7 @@ from lutlock_driver.openssl import GROUPS
 from lutlock_service.encoding import base64url
 from lutlock_service.errors import Refusal
 from lutlock_service.keys import curves, reader
+from lutlock_service.keys.reader import encrypted
 from tests.api.checks import every_curve
 from tests.service.peer import Peer
 
@@ -225,7 +228,7 @@ def test_explicit_parameters_in_a_certificate(openssl, tmp_path, curve):
 
 @pytest.mark.parametrize("command", ["pkcs8 -topk8", "ec -aes256"])
 def test_explicit_parameters_under_a_passphrase(openssl, command):
-    def encrypted(peer, generator=1):
+    def locked(peer, generator=1):
         explicit = ("ec", "-param_enc", "explicit", "-no_public", "-outform", "der")
         der = openssl(*explicit, stdin=sec1(peer, Encoding.PEM)).hex()
         der = der.replace(*(Peer(each, peer.key.curve).public_key for each in (1, generator)))
@@ -233,8 +236,8 @@ def test_explicit_parameters_under_a_passphrase(openssl, command):
         return openssl(*command.split(), *options, stdin=bytes.fromhex(der))
 
     peer = Peer(SCALAR, GROUPS[P256])
-    assert private(None, encrypted(peer).decode(), "x") == (P256, peer.private_key)
-    for key in (encrypted(peer, generator=2), encrypted(PEER)):
+    assert private(None, locked(peer).decode(), "x") == (P256, peer.private_key)
+    for key in (locked(peer, generator=2), locked(PEER)):
         said = refusal(private, None, key.decode(), "x")
         assert said.startswith("unsupported_curve")
         assert "explicit parameters" in said
@@ -316,6 +319,24 @@ def test_a_costly_kdf_is_refused_unrun(openssl, options, cost, costly):
     key = openssl(*command, stdin=sec1(PEER, Encoding.PEM)).hex()
     assert private(None, key, "x")[1] == PEER.private_key
     assert "beyond the limit" in refusal(private, None, key.replace(cost, costly), "x")
+
+
+def test_decrypting_a_key_shows_no_secret_stalls_no_one_and_ends(openssl, monkeypatch):
+    pem = openssl("pkcs8", "-topk8", "-passout", "pass:sesame", stdin=sec1(PEER, Encoding.PEM))
+    calls, run = [], subprocess.run
+
+    def watched(command, **options):
+        calls.append((threading.current_thread(), repr((command, options.get("env")))))
+        return run(command, **options)
+
+    monkeypatch.setattr(subprocess, "run", watched)
+    monkeypatch.setattr(encrypted, "LONGEST_SECONDS", 0)
+    said = refusal(private, None, pem.decode(), "sesame")
+    assert "seconds to decrypt" in said
+    [(thread, shown)] = calls
+    assert thread is not threading.current_thread()
+    for secret in ("sesame", pem.decode().splitlines()[1]):
+        assert secret not in shown + said
 
 
 def test_curves_go_by_their_other_names():
