@@ -89,13 +89,7 @@ class LeanRoute(APIRoute):
         except ClientDisconnect:
             pass
         except Exception as error:
-            # An exception's message may quote a secret; its type and its frames cannot.
-            frames = "".join(traceback.format_tb(error.__traceback__))
-            logger.error("Request %s raised %s\n%s", request_id, type(error).__name__, frames)
-            failure = Refusal(
-                Code.INTERNAL_ERROR, f"The server failed; see {request_id} in its log."
-            )
-            await send_problem(send, failure, request_id)
+            await send_problem(send, _failure(error, request_id), request_id)
         else:
             await _send(send, self.status_code or 200, b"application/json", reply, request_id)
 
@@ -110,6 +104,10 @@ class LeanRoute(APIRoute):
             return await self.endpoint(call=Authenticated(hsm, caller), **arguments)
         except Refusal as refusal:
             raise await hsm.record(caller, self._action, refusal) from None
+        except ClientDisconnect:
+            raise
+        except Exception as error:
+            raise await hsm.record(caller, self._action, _failure(error, request_id)) from None
 
     async def _arguments(self, scope: Scope, receive: Receive, hsm: Hsm) -> dict[str, Any]:
         arguments: dict[str, Any] = scope["path_params"]
@@ -127,6 +125,13 @@ class LeanRoute(APIRoute):
         except ValidationError as error:
             raise problems.invalid(error) from None
         return arguments
+
+
+def _failure(error: Exception, request_id: str) -> Refusal:
+    # An exception's message may quote a secret; its type and its frames cannot.
+    frames = "".join(traceback.format_tb(error.__traceback__))
+    logger.error("Request %s raised %s\n%s", request_id, type(error).__name__, frames)
+    return Refusal(Code.INTERNAL_ERROR, f"The server failed; see {request_id} in its log.")
 
 
 def new_request_id() -> str:
