@@ -77,7 +77,7 @@ def test_nodes_crypto(server, node, curve):
     assert reply["shared_secret"] == theirs["derived"]
 
 
-@pytest.mark.parametrize("scalar", [1, 153, 0xC0FFEE, SECP256K1.n - 1])
+@pytest.mark.parametrize("scalar", [1, 153, 0xE7E7E7, SECP256K1.n - 1])
 def test_eth_account_recovers_our_address(server, scalar):
     peer = Peer(scalar)
     key, message = imported(server, peer), encode_defunct(text="hello")

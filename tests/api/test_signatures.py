@@ -1,11 +1,13 @@
 import hashlib
+import random
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from coincurve import PublicKey, PublicKeyXOnly
 from cryptography.hazmat.primitives import hashes
 from cryptography.hazmat.primitives.asymmetric import ec, utils
 
-from lutlock_driver.curves import SECP256K1
+from lutlock_driver.curves import P256, SECP256K1
 from lutlock_driver.openssl import GROUPS
 from tests.api.checks import assert_refused, every_curve, imported
 from tests.service.peer import Peer
@@ -28,7 +30,7 @@ def numbers(reply):
 
 @every_curve
 def test_ecdsa_agrees_with_openssl_for_every_hash(server, curve):
-    peer = Peer(0xC0FFEE, GROUPS[curve])
+    peer = Peer(0xC0FFEE00 + curve.wire_id, GROUPS[curve])
     key = imported(server, peer)
     for algorithm in (each() for each in SHA2):
         digest = hashes.Hash.hash(algorithm, b"hello").hex()
@@ -53,7 +55,7 @@ def test_ecdsa_agrees_with_openssl_for_every_hash(server, curve):
 
 @every_curve
 def test_r_and_s_keep_their_leading_zeros(server, curve):
-    peer = Peer(0xC0FFEE, GROUPS[curve])
+    peer = Peer(0xC0FFEE00 + curve.wire_id, GROUPS[curve])
     name = imported(server, peer).rpartition("/")[2]
     digests = [hashlib.sha256(count.to_bytes(2)).digest() for count in range(1000)]
     fields = [{"key": name, "digest": digest.hex()} for digest in digests]
@@ -172,3 +174,36 @@ def test_unclear_terms_are_refused(server, body, cause):
 def test_signing_never_pretends_to_be_on_a_device(server):
     response = server.http.post("/v1/keys/alice/sign", json={"digest": DIGEST, "backend": "device"})
     assert_refused(server, response, 400, "unsupported_backend", "only in software")
+
+
+def nonces(server, key, curve, scalar):
+    """Of a new signature of `DIGEST`, as the scalar gives it away. A low S may have negated it."""
+    r, s = numbers(server.post(f"{key}/sign", digest=DIGEST))
+    k = (int(DIGEST, 16) + r * scalar) * pow(s, -1, curve.n) % curve.n
+    assert Peer(k, GROUPS[curve]).key.public_key().public_numbers().x % curve.n == r
+    return {k, curve.n - k}
+
+
+@pytest.mark.parametrize("curves", [(SECP256K1, P256), (P256, SECP256K1)], ids=lambda c: c[0].name)
+def test_one_scalar_on_two_curves_never_shares_a_nonce(server, curves):
+    first, second = curves
+    scalar = random.Random(first.name).randrange(1, P256.n)
+    older, twin, again = (imported(server, Peer(scalar, GROUPS[c])) for c in (*curves, first))
+
+    fixed = nonces(server, older, first, scalar)
+    assert nonces(server, again, first, scalar) == fixed
+    drawn = [nonces(server, twin, second, scalar) for _ in range(2)]
+    assert len(fixed.union(*drawn)) == 6
+    reply = server.post(f"{twin}/sign", digest=DIGEST)
+    assert "nonce=random" in server.record(reply["audit_seq"])["detail"]
+
+
+def test_twins_that_are_imported_at_once_never_share_a_nonce(server):
+    rng = random.Random(0)
+    wanted = [
+        (c, k) for k in (rng.randrange(1, P256.n) for _ in range(24)) for c in (SECP256K1, P256)
+    ]
+    with ThreadPoolExecutor(16) as pool:
+        keys = list(pool.map(lambda w: imported(server, Peer(w[1], GROUPS[w[0]])), wanted))
+    used = [nonces(server, key, *each) for key, each in zip(keys, wanted, strict=True)]
+    assert len(set().union(*used)) == 2 * len(keys)

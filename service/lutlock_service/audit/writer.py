@@ -22,6 +22,7 @@ from lutlock_service.audit import chain
 from lutlock_service.audit.chain import Head, Record
 from lutlock_service.audit.entry import OK, Entry, Receipt
 from lutlock_service.errors import Code, Refusal, SetupError
+from lutlock_service.keys import twins
 from lutlock_service.keys.key import Key
 from lutlock_service.seal import AuditKeys
 from lutlock_service.store import schema
@@ -80,7 +81,9 @@ class Writer:
                     self._authorise_again(connection, entry)
                 if entry.row is not None and entry.row.seq == 0:
                     _claim_name(entry.row, taken)
-                    new_rows.append(entry.row._replace(seq=seq))
+                    new_rows.append(
+                        self._settled(connection, entry.row, new_rows)._replace(seq=seq)
+                    )
                 elif entry.row is not None:
                     self._replace(connection, entry.row, seq)
                     epoch += 1
@@ -102,6 +105,12 @@ class Writer:
         if entry.used_stored_key and entry.key_id is not None and entry.outcome == OK:
             key = policy.check_found(self._rows.find(connection, Key, "id", entry.key_id))
             policy.check_use(key, entry.action)
+
+    def _settled(self, connection: Connection, row: Row, pending: Sequence[Row]) -> Row:
+        if not isinstance(row, Key) or row.twin_mark is None:
+            return row
+        others = [each for each in pending if isinstance(each, Key)]
+        return twins.kept_apart(row, others + self._rows.marked(connection, row.twin_mark))
 
     def _replace(self, connection: Connection, row: Row, seq: int) -> None:
         if not self._rows.replace(connection, row._replace(seq=seq), last_seq=row.seq):

@@ -54,9 +54,11 @@ def shared_x(curve: Curve, scalar: bytes, peer: bytes) -> bytes:
     return load_scalar(curve, scalar).exchange(ec.ECDH(), load_point(curve, peer))
 
 
-def sign_ecdsa(curve: Curve, scalar: bytes, digest: bytes, hasher: HashAlgorithm) -> bytes:
-    """In DER. The nonce is RFC 6979's, by HMAC with `hasher`."""
-    algorithm = ec.ECDSA(utils.Prehashed(hasher), deterministic_signing=True)
+def sign_ecdsa(
+    curve: Curve, scalar: bytes, digest: bytes, hasher: HashAlgorithm, *, random_nonce: bool
+) -> bytes:
+    """In DER. Unless it is random, the nonce is RFC 6979's, by HMAC with `hasher`."""
+    algorithm = ec.ECDSA(utils.Prehashed(hasher), deterministic_signing=not random_nonce)
     return load_scalar(curve, scalar).sign(digest, algorithm)
 
 

@@ -56,13 +56,17 @@ def ecdh(scalar: bytes, peer: bytes) -> bytes:
     return bytes(ffi.buffer(shared))
 
 
-def sign_ecdsa(scalar: bytes, digest: bytes) -> tuple[bytes, int]:
-    """`r ‖ s` with a low s, and the recovery id. The nonce is RFC 6979's, by HMAC-SHA-256."""
+def sign_ecdsa(scalar: bytes, digest: bytes, *, random_nonce: bool) -> tuple[bytes, int]:
+    """`r ‖ s` with a low s, and the recovery id.
+
+    The nonce is RFC 6979's, by HMAC-SHA-256; a random one takes its section 3.6's additional data.
+    """
+    additional = ffi.from_buffer(os.urandom(_FIELD_SIZE)) if random_nonce else ffi.NULL
     signature = ffi.new("secp256k1_ecdsa_recoverable_signature *")
     _require(len(scalar) == len(digest) == _FIELD_SIZE)
     _require(
         lib.secp256k1_ecdsa_sign_recoverable(
-            _CONTEXT, signature, digest, scalar, ffi.NULL, ffi.NULL
+            _CONTEXT, signature, digest, scalar, ffi.NULL, additional
         )
     )
     raw, recovery_id = ffi.new("unsigned char[64]"), ffi.new("int *")

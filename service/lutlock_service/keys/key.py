@@ -43,6 +43,9 @@ class Key(NamedTuple):
     created_at: str
     public_key: str
     wrapped_scalar: str = ""
+    twin_mark: str | None = None
+    random_nonces: bool = False
+    """`twins` sets this and the mark."""
     seq: int = 0
     """The audit record of its last change; 0 until it has been committed."""
     version: int = 1

@@ -10,7 +10,7 @@ from lutlock_service.backends import jobs, software
 from lutlock_service.backends.fallback import Pin
 from lutlock_service.errors import Code, Refusal
 from lutlock_service.identifiers import new_id
-from lutlock_service.keys import curves, names, reader
+from lutlock_service.keys import curves, names, reader, twins
 from lutlock_service.keys.key import Key, KeyState, Origin, Protection, Usage
 from lutlock_service.operations.attempt import Attempt
 
@@ -70,6 +70,6 @@ class CreateKey:
                 Code.INTERNAL_ERROR,
                 "The new key failed its consistency check and was discarded. Suspect the hardware.",
             )
-        attempt.key_id, attempt.new_key = key.id, key
+        attempt.key_id, attempt.new_key = key.id, twins.with_mark(key, curve, scalar)
         attempt.detail = f"public_key={key.public_key}"
         return key

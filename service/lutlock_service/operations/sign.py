@@ -18,7 +18,7 @@ class Sign:
 
     async def perform(self, attempt: Attempt) -> Signature:
         key = await attempt.use_key(self.key)
-        scheme = self.terms.settle()
+        scheme = self.terms.settle(random_nonce=key.random_nonces)
         attempt.input, attempt.detail = scheme.for_the_record()
         attempt.use_software("Signing", self.pin)
         return scheme.sign(curves.BY_NAME[key.curve], key.reveal_scalar(attempt.wrapper))

@@ -36,17 +36,25 @@ class Ecdsa:
     digest: bytes
     hash: Hash
     format: SignatureFormat | None
+    random_nonce: bool
 
     def for_the_record(self) -> tuple[str, str]:
-        return self.digest.hex(), "scheme=ecdsa"
+        return (
+            self.digest.hex(),
+            "scheme=ecdsa nonce=random" if self.random_nonce else "scheme=ecdsa",
+        )
 
     def sign(self, curve: Curve, scalar: bytes) -> Signature:
         recovery_id = None
         if curve == SECP256K1:
-            raw, recovery_id = secp256k1.sign_ecdsa(scalar, self._leftmost_256_bits())
+            raw, recovery_id = secp256k1.sign_ecdsa(
+                scalar, self._leftmost_256_bits(), random_nonce=self.random_nonce
+            )
             r, s = _split(raw)
         else:
-            der = openssl.sign_ecdsa(curve, scalar, self.digest, self.hash.sha2)
+            der = openssl.sign_ecdsa(
+                curve, scalar, self.digest, self.hash.sha2, random_nonce=self.random_nonce
+            )
             r, s = utils.decode_dss_signature(der)
         if self.format is SignatureFormat.RAW:
             return Signature(r.to_bytes(curve.size) + s.to_bytes(curve.size), recovery_id)
@@ -122,7 +130,7 @@ class Terms:
     format: SignatureFormat | None
     taproot: bytes | None
 
-    def settle(self) -> Ecdsa | Schnorr:
+    def settle(self, *, random_nonce: bool = False) -> Ecdsa | Schnorr:
         signed = self._signed_bytes()
         if self.scheme is Scheme.SCHNORR:
             if self.format is SignatureFormat.DER:
@@ -142,7 +150,7 @@ class Terms:
                 f"digest is {len(signed)} bytes, not 28, 32, 48 or 64. Send data that is not yet "
                 "hashed as message, with a hash."
             )
-        return Ecdsa(signed, self.hash or BY_SIZE[len(signed)], self.format)
+        return Ecdsa(signed, self.hash or BY_SIZE[len(signed)], self.format, random_nonce)
 
     def _signed_bytes(self) -> bytes:
         if self.digest is None and self.message is not None:

@@ -49,6 +49,10 @@ class Rows:
         page = select(schema.keys).where(schema.keys.c.id > after).order_by("id").limit(limit)
         return [self.authenticate(Key, stored) for stored in connection.execute(page).all()]
 
+    def marked(self, connection: Connection, twin_mark: str) -> list[Key]:
+        found = connection.execute(select(schema.keys).where(schema.keys.c.twin_mark == twin_mark))
+        return [self.authenticate(Key, stored) for stored in found.all()]
+
     def taken_names(self, connection: Connection, names: Collection[str]) -> set[str]:
         return set(connection.scalars(_TAKEN_NAMES, {"names": list(names)})) if names else set()
 

@@ -37,9 +37,12 @@ keys = Table(
     Column("created_at", Text, nullable=False),
     Column("public_key", Text, nullable=False),
     Column("wrapped_scalar", Text, nullable=False),
+    Column("twin_mark", Text),
+    Column("random_nonces", Boolean, nullable=False),
     Column("seq", _Seq, nullable=False),
     Column("version", Integer, nullable=False),
     Column("mac", LargeBinary, nullable=False),
+    Index("keys_twin_mark", "twin_mark", sqlite_where=text("twin_mark IS NOT NULL")),
 )
 
 tokens = Table(

@@ -23,9 +23,14 @@ def upgrade() -> None:
         Column("created_at", Text, nullable=False),
         Column("public_key", Text, nullable=False),
         Column("wrapped_scalar", Text, nullable=False),
+        Column("twin_mark", Text),
+        Column("random_nonces", Boolean, nullable=False),
         Column("seq", seq, nullable=False),
         Column("version", Integer, nullable=False),
         Column("mac", LargeBinary, nullable=False),
+    )
+    op.create_index(
+        "keys_twin_mark", "keys", ["twin_mark"], sqlite_where=text("twin_mark IS NOT NULL")
     )
     op.create_table(
         "tokens",
