@@ -96,7 +96,9 @@ class _Core:
             case Op.COUNT:
                 self._counter = i.number
             case Op.COUNT_DOWN:
-                self._counter = max(0, self._counter - 1)
+                if not self._counter:
+                    raise Hazard(f"the counter runs below zero in cycle {self._cycle}")
+                self._counter -= 1
             case Op.REQUIRE if not self._holds(i) and self._outcome.status == Status.OK:
                 self._outcome.status = Status(i.b)
             case Op.JUMP if self._holds(i):

@@ -1,6 +1,6 @@
 """The core's instruction set. The RTL's copy is generated from here.
 
-One instruction issues every cycle and nothing ever stalls: the compiler knows each unit's latency
+One instruction issues every cycle and none waits for a unit: the compiler knows each unit's latency
 and pads with `NOP`. So a program's running time depends only on its jumps.
 """
 
@@ -66,6 +66,7 @@ class Op(IntEnum):
     COUNT = 13
     """counter ← `number`."""
     COUNT_DOWN = 14
+    """counter ← counter - 1. At zero it is a fault, since only a flipped bit leads there."""
     REQUIRE = 15
     """Unless condition `mode` holds, or the command has failed already: status ← b."""
     JUMP = 16
