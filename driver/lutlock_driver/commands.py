@@ -44,3 +44,8 @@ class Status(IntEnum):
 class Profile(IntEnum):
     FAST = 1
     MULTI = 2
+
+    @property
+    def label(self) -> str:
+        """As users type and read it."""
+        return self.name.lower()

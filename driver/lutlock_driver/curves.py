@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass
 
+UNCOMPRESSED = b"\x04"
+"""SEC 1's prefix for a point given as x and y."""
+
 
 @dataclass(frozen=True)
 class Curve:
@@ -21,6 +24,11 @@ class Curve:
     def size(self) -> int:
         """Bytes in a coordinate or a scalar."""
         return (self.p.bit_length() + 7) // 8
+
+    @property
+    def generator(self) -> bytes:
+        """In SEC 1's uncompressed form."""
+        return UNCOMPRESSED + self.gx.to_bytes(self.size) + self.gy.to_bytes(self.size)
 
 
 SECP256K1 = Curve(

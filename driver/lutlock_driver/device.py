@@ -10,14 +10,11 @@ from typing import NoReturn, Self
 
 from lutlock_driver.channel import DEADLINE, Channel
 from lutlock_driver.commands import INFO_REPLY, RANDOMNESS_SIZE, Opcode, Profile, Status
-from lutlock_driver.curves import CURVES, Curve
+from lutlock_driver.curves import CURVES, UNCOMPRESSED, Curve
 from lutlock_driver.errors import DeviceFailure, Refused
 from lutlock_driver.frames import Reply
 from lutlock_driver.openssl import is_on_curve
 from lutlock_driver.serial_port import SerialAddress, SerialPort
-
-UNCOMPRESSED = b"\x04"
-"""SEC 1's prefix for a point given as x and y."""
 
 _SIMULATED_MULTI_PATIENCE = 5
 """A P-521 command is 30 times the cycles of `fast`'s longest, which shows only in simulation."""

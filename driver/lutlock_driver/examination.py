@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from lutlock_driver.commands import Opcode, Status
 from lutlock_driver.curves import Curve
-from lutlock_driver.device import UNCOMPRESSED, Device, operands
+from lutlock_driver.device import Device, operands
 from lutlock_driver.errors import DeviceFailure
 from lutlock_driver.known_answers import check_known_answers
 
@@ -52,7 +52,7 @@ async def examine(device: Device) -> Findings:
         scalars = [1, curve.n - 1, *(_random_scalar(curve) for _ in range(rounds))]
         cycles[curve.name] = Cycles(
             keygen=await _cycles(device, curve, scalars, peer=None),
-            ecdh=await _cycles(device, curve, scalars, peer=_generator(curve)),
+            ecdh=await _cycles(device, curve, scalars, peer=curve.generator),
         )
 
     first = cycles[curves[0].name]
@@ -60,16 +60,12 @@ async def examine(device: Device) -> Findings:
     return Findings(first.keygen, first.ecdh, rate, cycles)
 
 
-def _generator(curve: Curve) -> bytes:
-    return UNCOMPRESSED + curve.gx.to_bytes(curve.size) + curve.gy.to_bytes(curve.size)
-
-
 def _random_scalar(curve: Curve) -> int:
     return 1 + secrets.randbelow(curve.n - 1)
 
 
 async def _check_refusals(device: Device, curve: Curve) -> None:
-    one, generator = (1).to_bytes(curve.size), _generator(curve)
+    one, generator = (1).to_bytes(curve.size), curve.generator
     off_curve = generator[:-1] + bytes([generator[-1] ^ 1])
     for what, scalar, point, status in [
         ("a scalar of 0", bytes(curve.size), generator, Status.BAD_SCALAR),
@@ -93,7 +89,7 @@ async def _cycles(device: Device, curve: Curve, scalars: list[int], peer: bytes 
 
 
 async def _rate(device: Device, curve: Curve, count: int) -> float:
-    scalar, peer = _random_scalar(curve).to_bytes(curve.size), _generator(curve)
+    scalar, peer = _random_scalar(curve).to_bytes(curve.size), curve.generator
     start = time.perf_counter()
     await asyncio.gather(*(device.ecdh(curve, scalar, peer) for _ in range(count)))
     return round(count / (time.perf_counter() - start), 1)

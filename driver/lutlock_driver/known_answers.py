@@ -1,12 +1,11 @@
 """The test that a device must pass to enter service. OpenSSL knows the answers."""
 
 from cryptography.hazmat.primitives.asymmetric import ec
-from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
 
 from lutlock_driver.curves import Curve
 from lutlock_driver.device import Device
 from lutlock_driver.errors import DeviceFailure, Refused
-from lutlock_driver.openssl import GROUPS
+from lutlock_driver.openssl import GROUPS, point_of, scalar_of
 
 
 async def check_known_answers(device: Device) -> None:
@@ -20,13 +19,9 @@ async def check_known_answers(device: Device) -> None:
 
 async def _check_curve(device: Device, curve: Curve) -> None:
     ours, theirs = (ec.generate_private_key(GROUPS[curve]) for _ in range(2))
-    scalar = ours.private_numbers().private_value.to_bytes(curve.size)
-    if await device.public_key(curve, scalar) != _point(ours):
+    scalar = scalar_of(curve, ours)
+    if await device.public_key(curve, scalar) != point_of(ours.public_key()):
         raise DeviceFailure(f"the device made a wrong {curve.name} public key")
-    shared = await device.ecdh(curve, scalar, _point(theirs))
+    shared = await device.ecdh(curve, scalar, point_of(theirs.public_key()))
     if shared[1 : 1 + curve.size] != ours.exchange(ec.ECDH(), theirs.public_key()):
         raise DeviceFailure(f"the device made a wrong {curve.name} shared secret")
-
-
-def _point(key: ec.EllipticCurvePrivateKey) -> bytes:
-    return key.public_key().public_bytes(Encoding.X962, PublicFormat.UncompressedPoint)

@@ -1,6 +1,7 @@
-"""OpenSSL's view of the curves, by which the device's answers are checked."""
+"""OpenSSL's view of the curves and their keys."""
 
 from cryptography.hazmat.primitives.asymmetric import ec
+from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
 
 from lutlock_driver.curves import P192, P224, P256, P384, P521, SECP256K1, Curve
 
@@ -14,9 +15,22 @@ GROUPS: dict[Curve, ec.EllipticCurve] = {
 }
 
 
+def scalar_of(curve: Curve, key: ec.EllipticCurvePrivateKey) -> bytes:
+    return key.private_numbers().private_value.to_bytes(curve.size)
+
+
+def load_point(curve: Curve, encoded: bytes) -> ec.EllipticCurvePublicKey:
+    """Raises `ValueError` unless it is on the curve."""
+    return ec.EllipticCurvePublicKey.from_encoded_point(GROUPS[curve], encoded)
+
+
+def point_of(key: ec.EllipticCurvePublicKey) -> bytes:
+    return key.public_bytes(Encoding.X962, PublicFormat.UncompressedPoint)
+
+
 def is_on_curve(curve: Curve, point: bytes) -> bool:
     try:
-        ec.EllipticCurvePublicKey.from_encoded_point(GROUPS[curve], point)
+        load_point(curve, point)
     except ValueError:
         return False
     return True

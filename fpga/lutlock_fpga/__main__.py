@@ -13,7 +13,7 @@ from lutlock_fpga.synthesis import SynthesisError
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m lutlock_fpga")
     parser.add_argument("product", choices=["bitstream", "core"])
-    parser.add_argument("profile", choices=[profile.name.lower() for profile in Profile])
+    parser.add_argument("profile", choices=[profile.label for profile in Profile])
     parser.add_argument("directory", type=Path)
     arguments = parser.parse_args()
     profile, directory = Profile[arguments.profile.upper()], arguments.directory

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from lutlock_driver.commands import Opcode, Profile, Status
 from lutlock_driver.curves import Curve
-from lutlock_driver.device import UNCOMPRESSED, operands
+from lutlock_driver.device import operands
 from lutlock_fpga import design, floorplan, profiles, synthesis
 from lutlock_fpga.microcode.assembler import Image, assemble
 from lutlock_fpga.programs import fast
@@ -64,8 +64,8 @@ def cycles(profile: Profile) -> dict[str, object]:
     """Whole commands on the RTL, by the core's own counter. Any valid operands give the same."""
 
     def count(image: Image, curve: Curve, opcode: Opcode) -> int:
-        peer = UNCOMPRESSED + curve.gx.to_bytes(curve.size) + curve.gy.to_bytes(curve.size)
-        payload = operands(curve, (2).to_bytes(curve.size), peer if opcode == Opcode.ECDH else None)
+        peer = curve.generator if opcode == Opcode.ECDH else None
+        payload = operands(curve, (2).to_bytes(curve.size), peer)
         [result] = bench.run(bench.build(profile), image, [(opcode, payload)])
         if result.status != Status.OK:
             raise SimulatorError(f"The core answered {opcode.name} with {result.status.name}.")
@@ -88,5 +88,5 @@ def cycles(profile: Profile) -> dict[str, object]:
 
 def record(profile: Profile, figures: dict[str, object]) -> None:
     results = json.loads(RESULTS.read_text())
-    results["profiles"][profile.name.lower()] = figures
+    results["profiles"][profile.label] = figures
     RESULTS.write_text(json.dumps(results, indent=2, sort_keys=True) + "\n")

@@ -6,6 +6,7 @@ from lutlock_driver.commands import Status
 from lutlock_fpga.bounds import limbs
 from lutlock_fpga.microcode import isa
 from lutlock_fpga.microcode.units import WORD_BITS
+from lutlock_fpga.naming import camel
 from lutlock_fpga.profiles import Build
 from lutlock_fpga.programs.inversion import divsteps
 
@@ -37,7 +38,7 @@ def _instruction_set() -> Iterable[str]:
         }
     )
     for status in (Status.OK, Status.FAULT):
-        yield f"localparam logic [7:0] {_camel(f'core_{status.name}')} = 8'h{status:02x};"
+        yield f"localparam logic [7:0] {camel(f'core_{status.name}')} = 8'h{status:02x};"
 
 
 def _datapath(build: Build) -> Iterable[str]:
@@ -66,13 +67,9 @@ def _datapath(build: Build) -> Iterable[str]:
 
 def _enum(name: str, bits: int, members: Mapping[str, int]) -> Iterable[str]:
     yield f"typedef enum logic [{bits - 1}:0] {{"
-    yield ",\n  ".join(f"  {_camel(member)} = {bits}'d{code}" for member, code in members.items())
+    yield ",\n  ".join(f"  {camel(member)} = {bits}'d{code}" for member, code in members.items())
     yield f"}} {name};"
 
 
 def _integers(values: Mapping[str, int]) -> Iterable[str]:
-    return (f"localparam int {_camel(name)} = {value};" for name, value in values.items())
-
-
-def _camel(name: str) -> str:
-    return name.title().replace("_", "")
+    return (f"localparam int {camel(name)} = {value};" for name, value in values.items())

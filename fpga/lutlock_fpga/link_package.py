@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from lutlock_driver import frames
 from lutlock_driver.commands import MAX_PAYLOAD, Status
+from lutlock_fpga.naming import camel
 
 PAYLOAD_WORDS = MAX_PAYLOAD // 2
 
@@ -21,7 +22,7 @@ def render() -> str:
         *_addresses("Request", frames.REQUEST_FIELDS, "magic", "opcode", "length", "number"),
         *_addresses("Reply", frames.REPLY_FIELDS, "magic", "length", "number"),
     ]
-    statuses = ",\n".join(f"    Status{_camel(s.name)} = 8'h{s:02x}" for s in Status)
+    statuses = ",\n".join(f"    Status{camel(s.name)} = 8'h{s:02x}" for s in Status)
     lines = [
         "// Generated from lutlock_driver's frames.py and commands.py.",
         "package link_pkg;",
@@ -41,12 +42,8 @@ def _addresses(frame: str, fields: dict[str, str], *names: str) -> Iterator[str]
     """Where each named field of a header begins."""
     for name in names:
         bytes_to_payload = _size("".join(list(fields.values())[list(fields).index(name) :]))
-        yield f"addr_t {frame}{_camel(name)}Addr = {(MAX_PAYLOAD - bytes_to_payload) // 2}"
+        yield f"addr_t {frame}{camel(name)}Addr = {(MAX_PAYLOAD - bytes_to_payload) // 2}"
 
 
 def _size(codes: str) -> int:
     return struct.calcsize(">" + codes)
-
-
-def _camel(name: str) -> str:
-    return name.title().replace("_", "")

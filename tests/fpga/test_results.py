@@ -9,11 +9,11 @@ from lutlock_fpga import bitstream
 
 ROOT = bitstream.RESULTS.parent.parent
 
-pytestmark = pytest.mark.parametrize("profile", Profile, ids=lambda profile: profile.name.lower())
+pytestmark = pytest.mark.parametrize("profile", Profile, ids=lambda profile: profile.label)
 
 
 def recorded(profile):
-    return json.loads(bitstream.RESULTS.read_text())["profiles"][profile.name.lower()]
+    return json.loads(bitstream.RESULTS.read_text())["profiles"][profile.label]
 
 
 def numbers(figures):

@@ -57,7 +57,7 @@ async def _report(url: str) -> dict[str, Any]:
         await device.close()
     return {
         "passed": True,
-        "profile": device.info.profile.name.lower(),
+        "profile": device.info.profile.label,
         "curves": [curve.name for curve in device.info.curves],
         "simulated": device.info.simulated,
         **dataclasses.asdict(findings),

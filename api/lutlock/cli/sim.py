@@ -8,7 +8,7 @@ import typer
 
 from lutlock_driver.commands import Profile
 
-_PROFILES = {profile.name.lower(): profile for profile in Profile}
+_PROFILES = {profile.label: profile for profile in Profile}
 
 
 def sim(

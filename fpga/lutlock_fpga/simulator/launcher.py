@@ -34,7 +34,7 @@ HARNESS = Path(__file__).with_name("pty_bridge.cpp")
 CLOCK_HZ = 4 * BAUD
 """The slowest clock that the UART can work with, which leaves the fewest cycles to simulate."""
 
-URLS = {"sim": Profile.FAST} | {f"sim:{profile.name.lower()}": profile for profile in Profile}
+URLS = {"sim": Profile.FAST} | {f"sim:{profile.label}": profile for profile in Profile}
 """What stands in place of a device's URL to ask for a simulator."""
 
 

@@ -18,7 +18,7 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as scratch:
             files = design.emit(Path(scratch), profile)
             if subprocess.call([verilator.find(), "--lint-only", "-Wall", *files, *sys.argv[1:]]):
-                sys.exit(f"The {profile.name.lower()} profile has warnings.")
+                sys.exit(f"The {profile.label} profile has warnings.")
 
 
 if __name__ == "__main__":

@@ -67,7 +67,7 @@ class Slot:
             state=DeviceState.IN_SERVICE if allowed else DeviceState.NOT_ALLOWED,
             reason=reason if allowed else _NOT_ALLOWED,
             backend=_backend_name(device),
-            profile=device.info.profile.name.lower(),
+            profile=device.info.profile.label,
             curves=[curve.name for curve in device.info.curves],
             queued=self.queued,
         )

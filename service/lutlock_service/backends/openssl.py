@@ -5,28 +5,14 @@ import os
 from cryptography.exceptions import InvalidSignature
 from cryptography.hazmat.primitives.asymmetric import ec, utils
 from cryptography.hazmat.primitives.hashes import HashAlgorithm
-from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
 
 from lutlock_driver.curves import Curve
-from lutlock_driver.openssl import GROUPS
+from lutlock_driver.openssl import GROUPS, load_point, point_of
 
 
 def load_scalar(curve: Curve, scalar: bytes) -> ec.EllipticCurvePrivateKey:
     """Raises `ValueError` unless it is in 1 … n - 1."""
     return ec.derive_private_key(int.from_bytes(scalar), GROUPS[curve])
-
-
-def scalar_of(curve: Curve, key: ec.EllipticCurvePrivateKey) -> bytes:
-    return key.private_numbers().private_value.to_bytes(curve.size)
-
-
-def load_point(curve: Curve, encoded: bytes) -> ec.EllipticCurvePublicKey:
-    """Raises `ValueError` unless it is on the curve."""
-    return ec.EllipticCurvePublicKey.from_encoded_point(GROUPS[curve], encoded)
-
-
-def point_of(key: ec.EllipticCurvePublicKey) -> bytes:
-    return key.public_bytes(Encoding.X962, PublicFormat.UncompressedPoint)
 
 
 def random_scalar(curve: Curve) -> bytes:

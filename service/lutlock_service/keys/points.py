@@ -5,8 +5,6 @@ from typing import NamedTuple
 
 from lutlock_driver.curves import Curve
 
-UNCOMPRESSED = b"\x04"
-
 
 class PublicKey(NamedTuple):
     """A point of the curve, other than infinity."""
@@ -22,10 +20,6 @@ def coordinates(point: bytes) -> tuple[bytes, bytes]:
 
 def compress(x: bytes, y: bytes) -> bytes:
     return bytes([2 | y[-1] & 1]) + x
-
-
-def generator(curve: Curve) -> bytes:
-    return UNCOMPRESSED + curve.gx.to_bytes(curve.size) + curve.gy.to_bytes(curve.size)
 
 
 def fingerprint(point: bytes) -> str:

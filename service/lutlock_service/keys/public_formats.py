@@ -4,8 +4,9 @@ from enum import StrEnum, auto
 
 from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
 
+from lutlock_driver.openssl import load_point
 from lutlock_service.access import policy
-from lutlock_service.backends import openssl, secp256k1
+from lutlock_service.backends import secp256k1
 from lutlock_service.encoding import base64url
 from lutlock_service.errors import Code, Refusal
 from lutlock_service.keys import curves, points
@@ -35,7 +36,7 @@ def write(key: Key, form: KeyFormat, taproot: bytes | None) -> str | dict[str, s
     match form:
         case KeyFormat.PEM | KeyFormat.DER:
             encoding = Encoding.PEM if form is KeyFormat.PEM else Encoding.DER
-            spki = openssl.load_point(curve, point).public_bytes(
+            spki = load_point(curve, point).public_bytes(
                 encoding, PublicFormat.SubjectPublicKeyInfo
             )
             return spki.decode() if form is KeyFormat.PEM else spki.hex()

@@ -12,7 +12,7 @@ from lutlock_service.access.policy import Action
 from lutlock_service.backends import jobs
 from lutlock_service.backends.fallback import Pin
 from lutlock_service.errors import Code, Refusal
-from lutlock_service.keys import curves, points
+from lutlock_service.keys import curves
 from lutlock_service.operations.attempt import Attempt
 from lutlock_service.schemes import eciespy, hpke
 
@@ -54,7 +54,7 @@ class Decrypt:
             raise Refusal(Code.INVALID_REQUEST, "suite and info are only for the scheme hpke.")
         sender = eciespy.sender(self.ciphertext)
         # A malformed ciphertext goes to the backend too, which the record would otherwise show.
-        job = jobs.SharedPoint(curve, scalar, sender or points.generator(curve))
+        job = jobs.SharedPoint(curve, scalar, sender or curve.generator)
         shared = await attempt.compute(job, self.pin)
         return eciespy.decrypt(self.ciphertext, shared) if sender else None
 

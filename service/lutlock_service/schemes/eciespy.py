@@ -8,8 +8,8 @@ from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 from cryptography.hazmat.primitives.hashes import SHA256
 from cryptography.hazmat.primitives.kdf.hkdf import HKDF
 
+from lutlock_driver.curves import UNCOMPRESSED
 from lutlock_service.backends import secp256k1
-from lutlock_service.keys.points import UNCOMPRESSED
 
 _NONCE, _TAG, _BODY = 65, 81, 97
 

@@ -9,7 +9,7 @@ from cryptography.hazmat.primitives.kdf.concatkdf import ConcatKDFHash
 from cryptography.hazmat.primitives.kdf.hkdf import HKDF
 from cryptography.hazmat.primitives.kdf.x963kdf import X963KDF
 
-from lutlock_driver.curves import SECP256K1, Curve
+from lutlock_driver.curves import SECP256K1, UNCOMPRESSED, Curve
 from lutlock_service.errors import Code, Refusal
 from lutlock_service.keys import curves, points
 
@@ -74,7 +74,7 @@ class Kdf:
             case KdfName.NIP44:
                 return HKDF.extract(SHA256(), b"nip44-v2", x)
             case KdfName.POINT:
-                return points.UNCOMPRESSED + shared
+                return UNCOMPRESSED + shared
             case _:
                 return HKDF(_HKDF[self.name], length, self.salt, self.info).derive(x)
 

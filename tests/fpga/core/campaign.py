@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from enum import Enum
 
 from lutlock_driver.commands import Opcode, Profile, Status
-from lutlock_driver.device import UNCOMPRESSED
+from lutlock_driver.curves import UNCOMPRESSED
 from lutlock_driver.frames import FLUSH, Reply
 from lutlock_driver.openssl import is_on_curve
 from lutlock_fpga.microcode.isa import Op

@@ -14,7 +14,7 @@ SLOW_MODULUS = Profile.MULTI, SECP256K1
 
 
 def on(*subjects):
-    names = [f"{profile.name.lower()}-{curve.name}" for profile, curve in subjects]
+    names = [f"{profile.label}-{curve.name}" for profile, curve in subjects]
     return pytest.mark.parametrize(("profile", "curve"), subjects, ids=names)
 
 

@@ -8,8 +8,8 @@ import re
 import pytest
 
 from lutlock_driver.commands import Opcode, Profile, Status
-from lutlock_driver.curves import P256, P521, SECP256K1
-from lutlock_driver.device import UNCOMPRESSED, Device
+from lutlock_driver.curves import P256, P521, SECP256K1, UNCOMPRESSED
+from lutlock_driver.device import Device
 from lutlock_fpga.microcode import interpreter
 from lutlock_fpga.microcode.assembler import assemble
 from lutlock_fpga.profiles import BUILDS

@@ -95,7 +95,7 @@ def test_the_control_trace_is_one_trace(probe, curve, opcode, some, rng):
     assert leaks(probe, commands) == set()
 
 
-@pytest.mark.parametrize("profile", Profile, ids=lambda profile: profile.name.lower())
+@pytest.mark.parametrize("profile", Profile, ids=lambda profile: profile.label)
 @pytest.mark.parametrize(("squarings", "in_cycles"), [(1, False), (2, True)])
 def test_a_branch_on_a_secret_is_found_even_if_its_arms_are_alike(
     profile, image, squarings, in_cycles

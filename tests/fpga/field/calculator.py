@@ -20,7 +20,7 @@ class Calculator:
 
     def __str__(self):
         modulus = self.signed_modulus
-        return f"{self.profile.name.lower()}-{modulus.bit_length()}-{modulus % 2**WORD_BITS:04x}"
+        return f"{self.profile.label}-{modulus.bit_length()}-{modulus % 2**WORD_BITS:04x}"
 
     @property
     def modulus(self):

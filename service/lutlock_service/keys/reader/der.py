@@ -9,7 +9,7 @@ from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import ec, ed448, ed25519, rsa, x448, x25519
 
 from lutlock_driver.curves import Curve
-from lutlock_service.backends import openssl
+from lutlock_driver.openssl import point_of, scalar_of
 from lutlock_service.keys import curves
 from lutlock_service.keys.points import PublicKey
 from lutlock_service.keys.reader import ec_structures, encrypted
@@ -83,11 +83,11 @@ def read(data: bytes) -> PublicKey | PrivateKey | Locked | None:
 
 def _from_loaded(key: object) -> PublicKey | PrivateKey:
     if isinstance(key, ec.EllipticCurvePublicKey):
-        return PublicKey(_curve(key.curve), openssl.point_of(key))
+        return PublicKey(_curve(key.curve), point_of(key))
     if isinstance(key, ec.EllipticCurvePrivateKey):
         curve = _curve(key.curve)
-        half = openssl.point_of(key.public_key())
-        return PrivateKey(curve, openssl.scalar_of(curve, key), (half,))
+        half = point_of(key.public_key())
+        return PrivateKey(curve, scalar_of(curve, key), (half,))
     kinds = (kind for kind, types in _OTHER_ALGORITHMS.items() if isinstance(key, types))
     raise other_algorithm(next(kinds, "another algorithm's"))
 

@@ -129,7 +129,7 @@ def _curve(given: ObjectIdentifier | _Domain) -> Curve:
 
 def _describes(domain: _Domain, curve: Curve) -> bool:
     """The generator too: with another, anyone can forge a key's signatures (CVE-2020-0601)."""
-    generator = points.generator(curve)
+    generator = curve.generator
     return (
         (domain.field.kind, domain.field.p, domain.order) == (_PRIME_FIELD, curve.p, curve.n)
         and int.from_bytes(domain.equation.a) == curve.a % curve.p

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from lutlock_driver.curves import Curve
+from lutlock_driver.curves import UNCOMPRESSED, Curve
 from lutlock_service import encoding
 from lutlock_service.keys import curves, points
-from lutlock_service.keys.points import UNCOMPRESSED, PublicKey
+from lutlock_service.keys.points import PublicKey
 from lutlock_service.keys.reader import sec1
 from lutlock_service.keys.reader.findings import (
     PrivateKey,

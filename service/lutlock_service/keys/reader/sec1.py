@@ -5,11 +5,11 @@ from contextlib import suppress
 from cryptography.hazmat import asn1
 from cryptography.hazmat.primitives.asymmetric import ec
 
-from lutlock_driver.curves import CURVES, SECP256K1, Curve
+from lutlock_driver.curves import CURVES, SECP256K1, UNCOMPRESSED, Curve
 from lutlock_driver.openssl import GROUPS
 from lutlock_service.backends import software
 from lutlock_service.errors import Code
-from lutlock_service.keys.points import UNCOMPRESSED, PublicKey
+from lutlock_service.keys.points import PublicKey
 from lutlock_service.keys.reader.findings import Unreadable
 
 _COMPRESSED = (b"\x02", b"\x03")
