@@ -88,6 +88,10 @@ class Device:
         """Wait until this connection has ended, or for `within` seconds if that is sooner."""
         await self._channel.ended(within)
 
+    def fail(self, reason: str) -> None:
+        """End this connection, for a fault that only the caller could see."""
+        self._channel.end(reason)
+
     async def close(self) -> None:
         """Free the port. Unanswered requests raise `DeviceFailure`."""
         self._channel.end("the device was closed")
@@ -106,7 +110,7 @@ class Device:
         return point
 
     def _fail(self, reason: str) -> NoReturn:
-        self._channel.end(reason)
+        self.fail(reason)
         raise DeviceFailure(reason)
 
 

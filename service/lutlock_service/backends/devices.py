@@ -39,7 +39,6 @@ class Slot:
         self._allow_simulator = allow_simulator
         self._supervisor: Supervisor | None = None
         self._simulator: Path | None = None
-        self._expelled_for: str | None = None
         try:
             if url in launcher.URLS:
                 self._simulator = launcher.build(launcher.URLS[url])
@@ -58,7 +57,7 @@ class Slot:
 
     def status(self) -> DeviceStatus:
         assert self._supervisor is not None
-        device, reason = self._supervisor.device, self._expelled_for or self._supervisor.reason
+        device, reason = self._supervisor.device, self._supervisor.reason
         if device is None:
             return DeviceStatus(self.url, DeviceState.OUT_OF_SERVICE, reason, None, None, [], 0)
         allowed = self._allows(device)
@@ -71,12 +70,6 @@ class Slot:
             curves=[curve.name for curve in device.info.curves],
             queued=self.queued,
         )
-
-    async def expel(self, device: Device, reason: str) -> None:
-        """Takes it out of service, until its supervisor has opened and tested it again."""
-        if device.failure is None:
-            self._expelled_for = reason
-            await device.close()
 
     async def keep(self, note: Note) -> None:
         """Runs until cancelled. Our own simulator is started again whenever it dies."""
@@ -92,13 +85,11 @@ class Slot:
 
     def _supervise(self, url: str, note: Note) -> Supervisor:
         def on_change(device: Device | None, reason: str) -> None:
-            if device:
-                self._expelled_for = None
             if device and self._allows(device):
                 logger.info("Device %s is in service as %s", self.url, _backend_name(device))
                 note(Event.DEVICE_UP, f"{self.url}: {reason}")
             else:
-                reason = _NOT_ALLOWED if device else self._expelled_for or reason
+                reason = _NOT_ALLOWED if device else reason
                 logger.warning("Device %s is out of service: %s", self.url, reason)
                 note(Event.DEVICE_DOWN, f"{self.url}: {reason}")
             self.attempted.set()
@@ -133,7 +124,7 @@ async def compute(slots: Sequence[Slot], job: Job[T]) -> tuple[T, BackendName]:
         except DeviceFailure:
             continue  # Its supervisor reports it.
         except WrongAnswer as wrong:
-            await slot.expel(device, str(wrong))
+            device.fail(str(wrong))
         except Refused as refused:
             logger.error("Device %s refused input that had been checked: %s", slot.url, refused)
         finally:
