@@ -103,21 +103,25 @@ class _Problem:
                 start = max(overlap)
             elif start not in issue:
                 emerges = start + product.latency
-                slots = [c for c in range(emerges, emerges + interval) if c not in issue]
-                taken = []
-                for cycle in soonest:
-                    slot = next((slot for slot in slots if slot >= cycle), None)
-                    if slot is None:
-                        break
-                    slots.remove(slot)
-                    taken.append(slot)
-                else:
+                free = [c for c in range(emerges, emerges + interval) if c not in issue]
+                if taken := _share_out(free, soonest):
                     break
             start += 1
         cycles[product] = start
         cycles.update(zip(product.takers, taken, strict=True))
         issue.update(taken, [start])
         busy.update(range(start, start + interval))
+
+
+def _share_out(free: list[int], soonest: list[int]) -> list[int] | None:
+    """For each taker in turn, the first free cycle that is not too soon; None if one has none."""
+    taken: list[int] = []
+    for cycle in soonest:
+        slot = next((slot for slot in free if slot >= cycle and slot not in taken), None)
+        if slot is None:
+            return None
+        taken.append(slot)
+    return taken
 
 
 def _earliest(operation: Operation, cycles: dict[Operation, int]) -> int:
