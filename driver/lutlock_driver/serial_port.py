@@ -37,6 +37,9 @@ class SerialAddress:
             raise ValueError(f"{url!r} is not a device URL like serial:///dev/ttyUSB0?baud={BAUD}")
         return cls(match["path"], int(match["baud"] or BAUD))
 
+    def open(self) -> "SerialPort":
+        return SerialPort(self)
+
 
 class SerialPort:
     """pyserial locks the port and sets it up; the event loop moves the bytes."""
