@@ -31,6 +31,7 @@ class Code(StrEnum):
     CHANGED_MEANWHILE = auto()
     DEVICE_UNAVAILABLE = auto()
     DEVICE_BUSY = auto()
+    SEALED = auto()
     AUDIT_UNAVAILABLE = auto()
     STORE_UNAVAILABLE = auto()
     STORE_TAMPERED = auto()

@@ -11,10 +11,14 @@ PREFIX = "lutlock1_"
 
 class Role(StrEnum):
     ADMIN = auto()
+    USER = auto()
+    AUDITOR = auto()
 
 
 class TokenState(StrEnum):
     ACTIVE = auto()
+    SUSPENDED = auto()
+    """By a restore, since the backup cannot know of later revocations. An admin may resume it."""
     REVOKED = auto()
 
 
@@ -27,6 +31,13 @@ class Token(NamedTuple):
     state: str
     created_at: str
     digest: str
+    scope: str = "*"
+    """The keys that it can see: names and prefixes ending in `*`, separated by blanks."""
+    actions: str | None = None
+    """`Action` values, separated by blanks. None is whatever the role allows."""
+    expires_at: str | None = None
+    created_by: str | None = None
+    """The id of the token that made it."""
     seq: int = 0
     """The audit record of its last change; 0 until it has been committed."""
     version: int = 1

@@ -3,9 +3,8 @@
 from enum import StrEnum, auto
 from typing import NamedTuple
 
-from lutlock_service.access.tokens import Token
 from lutlock_service.errors import Refusal
-from lutlock_service.keys.key import Key
+from lutlock_service.store.rows import Row
 
 OK = "ok"
 
@@ -42,7 +41,7 @@ class Entry(NamedTuple):
     """The epoch under which a caller was authorised."""
     used_stored_key: bool = False
     """Whether that authorisation rested on the row of `key_id`."""
-    row: Key | Token | None = None
+    row: Row | None = None
     """To be stored in the same transaction: a new row, or a changed copy of a stored one."""
 
 

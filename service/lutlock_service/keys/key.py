@@ -26,6 +26,9 @@ class Origin(StrEnum):
 class KeyState(StrEnum):
     ACTIVE = auto()
     DISABLED = auto()
+    PENDING_DELETION = auto()
+    DESTROYED = auto()
+    """The scalar is gone. The row stays, so that its name and its id are never another key's."""
 
 
 class Key(NamedTuple):
@@ -46,6 +49,12 @@ class Key(NamedTuple):
     twin_mark: str | None = None
     random_nonces: bool = False
     """`twins` sets this and the mark."""
+    description: str = ""
+    tags: str = "{}"
+    """A JSON object of strings."""
+    delete_at: str | None = None
+    restores_to: str | None = None
+    """The state before deletion was asked for. This and `delete_at` are set while it is pending."""
     seq: int = 0
     """The audit record of its last change; 0 until it has been committed."""
     version: int = 1

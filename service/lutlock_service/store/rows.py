@@ -1,4 +1,4 @@
-"""Keys and tokens, authenticated on their way into and out of the database.
+"""Keys, aliases and tokens, authenticated on their way into and out of the database.
 
 A row's MAC covers its table and every column, so whoever can write to the database can destroy a
 row but cannot make or alter one. They can put back an older one, which `audit verify` finds.
@@ -13,13 +13,14 @@ from sqlalchemy import Connection, Table, bindparam, insert, select, update
 
 from lutlock_service.access.tokens import Token
 from lutlock_service.errors import Code, Refusal
+from lutlock_service.keys.alias import Alias
 from lutlock_service.keys.key import Key
 from lutlock_service.store import schema
 
-Row = Key | Token
-R = TypeVar("R", Key, Token)
+Row = Key | Alias | Token
+R = TypeVar("R", Key, Alias, Token)
 
-TABLES: dict[type[Row], Table] = {Key: schema.keys, Token: schema.tokens}
+TABLES: dict[type[Row], Table] = {Key: schema.keys, Alias: schema.aliases, Token: schema.tokens}
 
 _LOOKUPS = {
     (kind, column.name): select(table).where(column == bindparam("value"))

@@ -20,14 +20,23 @@ metadata = MetaData()
 
 # SQLite stores a table in the order of its primary key only if the type is spelt INTEGER.
 _Seq = BigInteger().with_variant(Integer, "sqlite")
+# Ranges and pages rely on the order of bytes, which is SQLite's but no locale's.
+_Ordered = Text().with_variant(Text(collation="C"), "postgresql")
+
+
+def _sparse_index(name: str, column: str, *others: str) -> Index:
+    """Of the few rows in which `column` is set, so that the others pay nothing for it."""
+    is_set = text(f"{column} IS NOT NULL")
+    return Index(name, column, *others, sqlite_where=is_set, postgresql_where=is_set)
+
 
 seal = Table("seal", metadata, Column("wrapped_master_key", LargeBinary, nullable=False))
 
 keys = Table(
     "keys",
     metadata,
-    Column("id", Text, primary_key=True),
-    Column("name", Text, unique=True),
+    Column("id", _Ordered, primary_key=True),
+    Column("name", _Ordered, unique=True),
     Column("curve", Text, nullable=False),
     Column("usage", Text, nullable=False),
     Column("protection", Text, nullable=False),
@@ -39,21 +48,45 @@ keys = Table(
     Column("wrapped_scalar", Text, nullable=False),
     Column("twin_mark", Text),
     Column("random_nonces", Boolean, nullable=False),
+    Column("description", Text, nullable=False),
+    Column("tags", Text, nullable=False),
+    Column("delete_at", _Ordered),
+    Column("restores_to", Text),
     Column("seq", _Seq, nullable=False),
     Column("version", Integer, nullable=False),
     Column("mac", LargeBinary, nullable=False),
-    Index("keys_twin_mark", "twin_mark", sqlite_where=text("twin_mark IS NOT NULL")),
+    _sparse_index("keys_twin_mark", "twin_mark"),
+    _sparse_index("keys_delete_at", "delete_at"),
+)
+
+aliases = Table(
+    "aliases",
+    metadata,
+    Column("id", _Ordered, primary_key=True),
+    Column("name", _Ordered, nullable=False, unique=True),
+    Column("key_id", _Ordered),
+    Column("key_name", _Ordered),
+    Column("created_at", Text, nullable=False),
+    Column("updated_at", Text, nullable=False),
+    Column("seq", _Seq, nullable=False),
+    Column("version", Integer, nullable=False),
+    Column("mac", LargeBinary, nullable=False),
+    _sparse_index("aliases_key_name", "key_name", "name"),
 )
 
 tokens = Table(
     "tokens",
     metadata,
-    Column("id", Text, primary_key=True),
+    Column("id", _Ordered, primary_key=True),
     Column("name", Text, nullable=False),
     Column("role", Text, nullable=False),
     Column("state", Text, nullable=False),
     Column("created_at", Text, nullable=False),
     Column("digest", Text, nullable=False, unique=True),
+    Column("scope", Text, nullable=False),
+    Column("actions", Text),
+    Column("expires_at", Text),
+    Column("created_by", Text),
     Column("seq", _Seq, nullable=False),
     Column("version", Integer, nullable=False),
     Column("mac", LargeBinary, nullable=False),
@@ -73,11 +106,10 @@ audit = Table(
     Column("request_id", Text),
     Column("input", Text),
     Column("detail", Text),
-    Column("changed", Text),
+    Column("changed", _Ordered),
     Column("hash", LargeBinary, nullable=False),
     Column("tag", LargeBinary, nullable=False),
-    # Few records change a row, so the others pay nothing for this index.
-    Index("audit_changed", "changed", "seq", sqlite_where=text("changed IS NOT NULL")),
+    _sparse_index("audit_changed", "changed", "seq"),
 )
 
 head = Table(

@@ -1,4 +1,4 @@
-"""The seal, keys, tokens and the audit log."""
+"""The seal, keys, aliases, tokens and the audit log."""
 
 from alembic import op
 from sqlalchemy import BigInteger, Boolean, Column, Integer, LargeBinary, Text, text
@@ -9,11 +9,12 @@ down_revision = None
 
 def upgrade() -> None:
     seq = BigInteger().with_variant(Integer, "sqlite")
+    ordered = Text().with_variant(Text(collation="C"), "postgresql")
     op.create_table("seal", Column("wrapped_master_key", LargeBinary, nullable=False))
     op.create_table(
         "keys",
-        Column("id", Text, primary_key=True),
-        Column("name", Text, unique=True),
+        Column("id", ordered, primary_key=True),
+        Column("name", ordered, unique=True),
         Column("curve", Text, nullable=False),
         Column("usage", Text, nullable=False),
         Column("protection", Text, nullable=False),
@@ -25,21 +26,38 @@ def upgrade() -> None:
         Column("wrapped_scalar", Text, nullable=False),
         Column("twin_mark", Text),
         Column("random_nonces", Boolean, nullable=False),
+        Column("description", Text, nullable=False),
+        Column("tags", Text, nullable=False),
+        Column("delete_at", ordered),
+        Column("restores_to", Text),
         Column("seq", seq, nullable=False),
         Column("version", Integer, nullable=False),
         Column("mac", LargeBinary, nullable=False),
     )
-    op.create_index(
-        "keys_twin_mark", "keys", ["twin_mark"], sqlite_where=text("twin_mark IS NOT NULL")
+    op.create_table(
+        "aliases",
+        Column("id", ordered, primary_key=True),
+        Column("name", ordered, nullable=False, unique=True),
+        Column("key_id", ordered),
+        Column("key_name", ordered),
+        Column("created_at", Text, nullable=False),
+        Column("updated_at", Text, nullable=False),
+        Column("seq", seq, nullable=False),
+        Column("version", Integer, nullable=False),
+        Column("mac", LargeBinary, nullable=False),
     )
     op.create_table(
         "tokens",
-        Column("id", Text, primary_key=True),
+        Column("id", ordered, primary_key=True),
         Column("name", Text, nullable=False),
         Column("role", Text, nullable=False),
         Column("state", Text, nullable=False),
         Column("created_at", Text, nullable=False),
         Column("digest", Text, nullable=False, unique=True),
+        Column("scope", Text, nullable=False),
+        Column("actions", Text),
+        Column("expires_at", Text),
+        Column("created_by", Text),
         Column("seq", seq, nullable=False),
         Column("version", Integer, nullable=False),
         Column("mac", LargeBinary, nullable=False),
@@ -57,7 +75,7 @@ def upgrade() -> None:
         Column("request_id", Text),
         Column("input", Text),
         Column("detail", Text),
-        Column("changed", Text),
+        Column("changed", ordered),
         Column("hash", LargeBinary, nullable=False),
         Column("tag", LargeBinary, nullable=False),
     )
@@ -71,6 +89,12 @@ def upgrade() -> None:
         Column("public_key", Text, nullable=False),
         Column("signature", Text, nullable=False),
     )
-    op.create_index(
-        "audit_changed", "audit", ["changed", "seq"], sqlite_where=text("changed IS NOT NULL")
-    )
+    for table, columns in (
+        ("keys", ["twin_mark"]),
+        ("keys", ["delete_at"]),
+        ("aliases", ["key_name", "name"]),
+        ("audit", ["changed", "seq"]),
+    ):
+        is_set = text(f"{columns[0]} IS NOT NULL")
+        name = f"{table}_{columns[0]}"
+        op.create_index(name, table, columns, sqlite_where=is_set, postgresql_where=is_set)
