@@ -28,7 +28,8 @@ module ulx3s #(
   end
 
   lutlock_device #(.ClockHz(ClockHz)) u_device (
-    .clk_i(clk), .rst_i(rst_q), .uart_rx_i(ftdi_txd), .uart_tx_o(ftdi_rxd), .busy_o(led[1])
+    .clk_i(clk), .rst_i(rst_q), .uart_rx_i(ftdi_txd), .uart_tx_o(ftdi_rxd), .busy_o(led[1]),
+    .noise_valid_i(1'b0), .noise_i(1'b0), .tamper_i(1'b0)
   );
 
   logic [$clog2(ClockHz)-1:0] heartbeat_q;  // Wraps about once a second.

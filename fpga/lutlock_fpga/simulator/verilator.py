@@ -98,7 +98,9 @@ def _design_inputs() -> list[Path]:
     """What the design is made from. Hashing these is far quicker than compiling the microcode."""
     generators, driver = Path(design.__file__).parent, Path(lutlock_driver.__file__).parent
     definitions = [driver / name for name in ("commands.py", "curves.py", "frames.py")]
-    return [*sorted(design.RTL.rglob("*.sv")), *sorted(generators.rglob("*.py")), *definitions]
+    found = sorted([*design.RTL.rglob("*.sv"), *generators.rglob("*.py")])
+    apart = design.RTL / "papers", generators / "papers", generators / "simulator"
+    return [*(path for path in found if not any(map(path.is_relative_to, apart))), *definitions]
 
 
 def _publish(products: Sequence[Path], entry: Path) -> None:

@@ -168,7 +168,7 @@ def _library(profile):
             storage.TOP,
             harness=Path(__file__).with_suffix(".cpp"),
             profile=profile,
-            sources=[public],
+            sources=[public, storage.BARE_DEVICE],
             parameters=storage.PARAMETERS,
             flags=["--prefix", "Vdevice", "-CFLAGS", "-fPIC", "-LDFLAGS", "-shared"],
         )

@@ -11,8 +11,9 @@ from pathlib import Path
 from lutlock_driver.serial_port import BAUD
 from lutlock_fpga import design, synthesis
 from lutlock_fpga.simulator.launcher import CLOCK_HZ
+from tests.fpga.link.echo import BARE_DEVICE
 
-TOP = "lutlock_device"
+TOP = BARE_DEVICE.stem
 PARAMETERS = {"ClockHz": CLOCK_HZ, "Baud": BAUD}
 
 
@@ -41,7 +42,7 @@ def memories(profile):
 def _elaborate(profile):
     with tempfile.TemporaryDirectory() as scratch:
         work = Path(scratch)
-        sources = design.emit(work / "emitted", profile)
+        sources = [*design.emit(work / "emitted", profile), BARE_DEVICE]
         names = [Path(shutil.copy(path, work)).name for path in sources]
         shutil.copytree(work / "emitted", work, dirs_exist_ok=True)
         overrides = [f"-G {name}={value}" for name, value in PARAMETERS.items()]

@@ -14,8 +14,9 @@ from lutlock_fpga import synthesis
 from lutlock_fpga.simulator import launcher, verilator
 
 from .cases import random_case
-from .storage import PARAMETERS, TOP
+from .storage import PARAMETERS
 
+TOP = "lutlock_device"
 HARD_BLOCKS = Path(__file__).with_name("hard_blocks.sv")
 
 

@@ -13,6 +13,8 @@ from lutlock_driver.serial_port import SerialAddress
 from lutlock_fpga import design, link_package
 from lutlock_fpga.simulator import launcher, verilator
 
+BARE_DEVICE = Path(__file__).parents[1] / "bare_device.sv"
+
 ECHO = Status.OK
 """The double returns a plain opcode as the status."""
 
@@ -33,7 +35,7 @@ def link_sources(directory):
 
 def device_sources(directory):
     core = Path(__file__).with_name("echo_core.sv")
-    return [*link_sources(directory), core, design.RTL / "lutlock_device.sv"]
+    return [*link_sources(directory), core, BARE_DEVICE]
 
 
 def build(clock_hz=launcher.CLOCK_HZ, host_error=0.0):
@@ -41,7 +43,7 @@ def build(clock_hz=launcher.CLOCK_HZ, host_error=0.0):
     flags = launcher.harness_flags(clock_hz * (1 + host_error))
     with tempfile.TemporaryDirectory() as directory:
         return verilator.build(
-            "lutlock_device",
+            BARE_DEVICE.stem,
             harness=launcher.HARNESS,
             profile=None,
             sources=device_sources(Path(directory)),

@@ -15,7 +15,7 @@ BOARD = design.RTL.parent / "boards" / "ulx3s"
 
 @pytest.fixture
 def sources(tmp_path):
-    return [*device_sources(tmp_path), *BOARD.glob("*.sv")]
+    return [*device_sources(tmp_path), *design.RTL.glob("*.sv"), *BOARD.glob("*.sv")]
 
 
 def run(*command, directory=None):
@@ -26,8 +26,8 @@ def run(*command, directory=None):
 @pytest.mark.parametrize(
     ("top", "parameter", "reason"),
     [
-        ("lutlock_device", "ClockHz=11999999", "at least 4 times Baud"),
-        ("lutlock_device", "Baud=0", "at least 4 times Baud"),
+        ("bare_device", "ClockHz=11999999", "at least 4 times Baud"),
+        ("bare_device", "Baud=0", "at least 4 times Baud"),
         ("ulx3s", "ClockMhz=45", "50 to 110"),
         ("ulx3s", "ClockMhz=92", "50 to 110"),
         ("ulx3s", "ClockMhz=115", "50 to 110"),

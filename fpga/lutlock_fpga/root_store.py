@@ -1,0 +1,37 @@
+"""The device's root secret, as the contents of the one block RAM that holds it."""
+
+import os
+import secrets
+from pathlib import Path
+
+FILE = "root.hex"
+ROOT_SIZE = 32
+WORDS = 512
+"""Of 16 bits: the least that ecpbram can find and replace in a routed design."""
+
+MARKER = b"lutlock root 1\0\0"
+"""Comes before the secret, and gives the layout's version. Without it a device is unprovisioned."""
+
+
+def contents(root: bytes | None) -> str:
+    """The text that $readmemh takes."""
+    if root is not None and len(root) != ROOT_SIZE:
+        raise ValueError(f"a root secret is {ROOT_SIZE} bytes, not {len(root)}")
+    return as_words(MARKER + root if root else b"")
+
+
+def as_words(data: bytes) -> str:
+    return data.ljust(2 * WORDS, b"\0").hex("\n", 2) + "\n"
+
+
+def load_or_create(path: Path) -> bytes:
+    """A simulated device's root secret. It is on disk before it is first used."""
+    if not path.exists():
+        with open(path, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+            file.write(secrets.token_bytes(ROOT_SIZE))
+            file.flush()
+            os.fsync(file.fileno())
+    root = path.read_bytes()
+    if len(root) != ROOT_SIZE:
+        raise ValueError(f"{path} is not a root secret: it has {len(root)} bytes, not {ROOT_SIZE}")
+    return root
