@@ -8,13 +8,13 @@ import secrets
 from dataclasses import dataclass
 from typing import NoReturn, Self
 
+from lutlock_driver import address
 from lutlock_driver.channel import DEADLINE, Channel
 from lutlock_driver.commands import INFO_REPLY, RANDOMNESS_SIZE, Opcode, Profile, Status
 from lutlock_driver.curves import CURVES, UNCOMPRESSED, Curve
 from lutlock_driver.errors import DeviceFailure, Refused
 from lutlock_driver.frames import Reply
 from lutlock_driver.openssl import is_on_curve
-from lutlock_driver.serial_port import SerialAddress, SerialPort
 
 _SIMULATED_MULTI_PATIENCE = 5
 """A P-521 command is 30 times the cycles of `fast`'s longest, which shows only in simulation."""
@@ -58,7 +58,7 @@ class Device:
 
         Raises `ValueError` for a malformed URL.
         """
-        channel = Channel(SerialPort(SerialAddress.parse(url)), deadline=deadline)
+        channel = Channel(address.parse(url).open(), deadline=deadline)
         try:
             return cls(channel, _read_info(await channel.call(Opcode.INFO, b"")))
         except BaseException:

@@ -5,12 +5,12 @@ import contextlib
 from collections.abc import Callable
 from typing import Self
 
+from lutlock_driver import address
 from lutlock_driver.channel import DEADLINE
 from lutlock_driver.commands import Opcode
 from lutlock_driver.device import Device
 from lutlock_driver.errors import DeviceFailure
 from lutlock_driver.known_answers import check_known_answers
-from lutlock_driver.serial_port import SerialAddress
 
 _RETRY_SECONDS = 0.25
 _HEARTBEAT_SECONDS = 1.0
@@ -30,7 +30,7 @@ class Supervisor:
         on_change: Callable[[Device | None, str], None] = lambda device, reason: None,
         deadline: float = DEADLINE,
     ) -> None:
-        SerialAddress.parse(url)  # No retry would mend a malformed URL.
+        address.parse(url)  # No retry would mend a malformed URL.
         self.url = url
         self.reason = "not yet opened"
         """Why the device is, or is not, in service."""

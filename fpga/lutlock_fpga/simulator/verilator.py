@@ -59,6 +59,7 @@ def build(
     C++ headers for the harness.
     """
     verilator = find()
+    sources = [*sources, *sorted(harness.parent.glob("*.h"))]  # What harnesses share.
     options = [*_FLAGS, "--top-module", top, "-o", top, *flags]
     options += [f"-G{name}={value}" for name, value in (parameters or {}).items()]
     settings = repr((_run([verilator, "--version"]), options, profile))

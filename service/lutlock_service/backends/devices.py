@@ -6,9 +6,9 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TypeVar
 
+from lutlock_driver import address
 from lutlock_driver.device import Device
 from lutlock_driver.errors import DeviceFailure, Refused
-from lutlock_driver.serial_port import SerialAddress
 from lutlock_driver.supervisor import Supervisor
 from lutlock_fpga.simulator import launcher
 from lutlock_service.audit.entry import Event
@@ -43,7 +43,7 @@ class Slot:
             if url in launcher.URLS:
                 self._simulator = launcher.build(launcher.URLS[url])
             else:
-                SerialAddress.parse(url)
+                address.parse(url)
         except launcher.SimulatorError as error:
             raise SetupError(f"{error}\n--device none serves from software alone.") from None
         except ValueError as error:
