@@ -1,20 +1,28 @@
 """The service as a front sees it: authenticate a caller, then run operations or read."""
 
+import asyncio
+
 from lutlock_service.access import policy, tokens
+from lutlock_service.access.actions import Action
 from lutlock_service.access.cache import RowCache
 from lutlock_service.access.failures import FailureCounter
-from lutlock_service.access.policy import Action
+from lutlock_service.access.tokens import Token, TokenState
 from lutlock_service.audit.chain import Record
 from lutlock_service.backends.fallback import Fallback
 from lutlock_service.custody import Admission, Custody, Status
 from lutlock_service.errors import Code, Refusal
 from lutlock_service.keys import names
+from lutlock_service.keys.alias import Alias
 from lutlock_service.keys.key import Key
 from lutlock_service.operations.attempt import Caller, Means, Refused
 from lutlock_service.operations.pipeline import Pipeline
+from lutlock_service.operations.reaper import Reaper
 from lutlock_service.seal import Wrapper
+from lutlock_service.store.listing import Listing, Page
 from lutlock_service.store.reader import Reader
 from lutlock_service.store.rows import Rows
+
+_UNRECORDABLE = (Code.AUDIT_UNAVAILABLE, Code.STORE_UNAVAILABLE, Code.SEALED)
 
 
 class Hsm:
@@ -24,10 +32,19 @@ class Hsm:
         self._cache = RowCache(self._reader)
         self._failures = FailureCounter(custody)
         backends = Fallback(custody, has_devices=admission.has_devices)
-        means = Means(self._cache, Wrapper(admission.keys.wrapping), backends, admission.allow_p192)
+        means = Means(
+            self._reader,
+            self._cache,
+            Wrapper(admission.keys.wrapping),
+            backends,
+            admission.allow_p192,
+        )
         self.pipeline = Pipeline(means, custody)
+        self.reaper = Reaper(self._reader, custody)
+        self._sweeping = asyncio.create_task(self.reaper.keep_sweeping())
 
     async def close(self) -> None:
+        self._sweeping.cancel()
         await self._failures.close()
         self._reader.close()
 
@@ -36,7 +53,9 @@ class Hsm:
         token = None
         if secret:
             digest = tokens.digest_of(secret)
-            token = self._cache.tokens.get(digest) or await self._cache.load_token(digest)
+            token = self._cache.tokens.get(digest)
+            if token is None or token.state != TokenState.ACTIVE:  # It may have been resumed.
+                token = await self._cache.load_token(digest)
         try:
             return Caller(policy.check_token(token), epoch, request_id)
         except Refusal:
@@ -45,7 +64,7 @@ class Hsm:
 
     async def record(self, caller: Caller, action: Action, refusal: Refusal) -> Refusal:
         """Records a refusal made outside the pipeline, and returns the one to answer with."""
-        if refusal.audit_seq is not None or refusal.code is Code.AUDIT_UNAVAILABLE:
+        if refusal.audit_seq is not None or refusal.code in _UNRECORDABLE:
             return refusal
         try:
             await self.pipeline.run(caller, Refused(action, refusal))
@@ -53,27 +72,37 @@ class Hsm:
             refusal = recorded
         return refusal
 
-    async def get_key(self, caller: Caller, reference: str) -> Key:
-        await self._authorise_read(caller)
-        return policy.check_found(await self._reader.key(names.read_reference(reference)))
+    async def authorise(self, caller: Caller, action: Action) -> None:
+        """For a read. It has no commit to check its epoch, so it relies on no cached row."""
+        token = await self._cache.load_token(caller.token.digest)
+        policy.check_action(policy.check_token(token), action)
 
-    async def list_keys(self, caller: Caller, *, after: str, limit: int) -> list[Key]:
-        await self._authorise_read(caller)
-        return await self._reader.keys(after, limit)
+    async def get_key(self, caller: Caller, reference: str, action: Action = Action.GET_KEY) -> Key:
+        await self.authorise(caller, action)
+        key = await self._reader.key(names.read_reference(reference))
+        return policy.check_found(caller.token, key)
+
+    async def list_keys(self, caller: Caller, *, after: str, limit: int) -> Page[Key]:
+        await self.authorise(caller, Action.LIST_KEYS)
+        return await self._reader.page(Listing.keys, caller.scope, after=after, limit=limit)
+
+    async def list_aliases(self, caller: Caller, *, after: str, limit: int) -> Page[Alias]:
+        await self.authorise(caller, Action.LIST_ALIASES)
+        return await self._reader.page(Listing.aliases, caller.scope, after=after, limit=limit)
+
+    async def list_tokens(self, caller: Caller, *, after: str, limit: int) -> Page[Token]:
+        await self.authorise(caller, Action.LIST_TOKENS)
+        return await self._reader.page(Listing.tokens, caller.scope, after=after, limit=limit)
 
     async def read_audit(
         self, caller: Caller, *, after: int, limit: int
     ) -> list[tuple[Record, bytes]]:
-        await self._authorise_read(caller)
+        await self.authorise(caller, Action.READ_AUDIT)
         return await self._reader.records(after, limit)
 
-    async def status(self, caller: Caller) -> Status:
-        await self._authorise_read(caller)
+    async def status(self, caller: Caller, action: Action = Action.READ_STATUS) -> Status:
+        await self.authorise(caller, action)
         return await self._custody.status()
 
     async def is_ready(self) -> bool:
         return (await self._custody.status()).audit_writable
-
-    async def _authorise_read(self, caller: Caller) -> None:
-        """A read has no commit to check its epoch, so it relies on no cached row."""
-        policy.check_token(await self._cache.load_token(caller.token.digest))

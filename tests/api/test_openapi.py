@@ -3,22 +3,12 @@
 import json
 import re
 
-import ecies
 import pytest
 from fastapi import Header
 
 from lutlock.server.lean_route import LeanRoute
-from tests.service.peer import Peer
+from tests.api.walk import steps
 
-EXCHANGE = {"peer_public_key": Peer().public_key}
-BODIES = {
-    "ecdh": EXCHANGE,
-    "one_time_ecdh": EXCHANGE,
-    "sign": {"digest": "00" * 32},
-    "verify": {"key": "alice", "digest": "00" * 32, "signature": "00"},
-    "import_key": {"private_key": Peer().private_key},
-    "batch": {"operations": [{"op": "create_key"}, {"op": "ecdh", "key": "alice", **EXCHANGE}, {}]},
-}
 TYPES = {"string": str, "integer": int, "boolean": bool, "null": type(None)}
 
 
@@ -42,6 +32,8 @@ def conforms(value, schema, document):
         return any(conforms(value, option, document) for option in schema["anyOf"])
     if schema["type"] == "array":
         return all(conforms(item, schema["items"], document) for item in value)
+    if "additionalProperties" in schema:
+        return all(conforms(each, schema["additionalProperties"], document) for each in value.values())
     if schema["type"] == "object":
         properties = schema["properties"]
         return value.keys() == properties.keys() and all(
@@ -56,11 +48,10 @@ def assert_documented(response, described, document):
 
 
 def test_every_route_answers_as_documented(server, document):
-    ciphertext = ecies.encrypt(server.get("/v1/keys/alice")["public_key"], b"").hex()
-    bodies = BODIES | {"decrypt": {"scheme": "eciespy", "ciphertext": ciphertext}}
-    for method, path, operation in operations(document):
-        response = server.http.request(method, path, json=bodies.get(operation["operationId"]))
-        assert_documented(response, operation["responses"][str(response.status_code)], document)
+    for step in steps(server):
+        response = step.take(server, server.token).raise_for_status()
+        described = step.operation["responses"][str(response.status_code)]
+        assert_documented(response, described, document)
 
 
 @pytest.mark.parametrize("authorization", ["", "Bearer", "Bearer wrong", "Basic {token}"])

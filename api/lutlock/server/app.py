@@ -8,7 +8,18 @@ from fastapi import FastAPI
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from lutlock.server.lean_route import LeanRoute, new_request_id, send_problem
-from lutlock.server.routes import audit, batch, decrypt, ecdh, keys, signatures, status
+from lutlock.server.routes import (
+    aliases,
+    audit,
+    batch,
+    decrypt,
+    ecdh,
+    keys,
+    life_cycle,
+    signatures,
+    status,
+    tokens,
+)
 from lutlock_service.custody import Custody
 from lutlock_service.errors import Code, Refusal
 from lutlock_service.hsm import Hsm
@@ -42,7 +53,18 @@ def create_app(custody: Custody) -> FastAPI:
         return app.openapi()
 
     # Routes are tried in order, so the busiest come first. `include_router` would add a layer.
-    for resource in (ecdh, signatures, decrypt, keys, batch, audit, status):
+    for resource in (
+        ecdh,
+        signatures,
+        decrypt,
+        keys,
+        batch,
+        life_cycle,
+        aliases,
+        tokens,
+        audit,
+        status,
+    ):
         app.router.routes.extend(resource.router.routes)
     app.router.routes.append(LeanRoute("/openapi.json", openapi, include_in_schema=False))
     app.router.default = _no_route

@@ -25,13 +25,14 @@ from urllib.parse import parse_qsl
 from fastapi import Depends, Security
 from fastapi.routing import APIRoute
 from fastapi.security import HTTPBearer
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 from pydantic_core import to_json
 from starlette.requests import ClientDisconnect
 from starlette.types import Receive, Scope, Send
 
 from lutlock.server import problems
-from lutlock_service.access.policy import Action
+from lutlock_service.access import policy
+from lutlock_service.access.actions import Action
 from lutlock_service.errors import Code, Refusal
 from lutlock_service.hsm import Hsm
 from lutlock_service.operations.attempt import Caller
@@ -47,6 +48,10 @@ _ADVICE: dict[int, list[Header]] = {
 _PROBLEM = {"content": {problems.MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/Problem"}}}}
 
 logger = logging.getLogger(__name__)
+
+
+class _NoFields(BaseModel, extra="forbid"):
+    pass
 
 
 class Authenticated(NamedTuple):
@@ -97,9 +102,10 @@ class LeanRoute(APIRoute):
         hsm: Hsm = scope["state"]["hsm"]
         if self._action is None:
             return await self.endpoint(**await self._arguments(scope, receive, hsm))
-        # The body is not read until the caller is known.
+        # The body is not read until the caller is known, and may do this.
         caller = await hsm.authenticate(_bearer_token(scope), request_id)
         try:
+            policy.check_action(caller.token, self._action)
             arguments = await self._arguments(scope, receive, hsm)
             return await self.endpoint(call=Authenticated(hsm, caller), **arguments)
         except Refusal as refusal:
@@ -115,8 +121,10 @@ class LeanRoute(APIRoute):
             arguments["hsm"] = hsm
         try:
             if self._body:
-                body = (await _read_body(receive)).removeprefix(codecs.BOM_UTF8)
-                arguments["body"] = self._body.model_validate_json(body or b"{}")
+                arguments["body"] = self._body.model_validate_json(await _read_body(receive))
+            elif scope["method"] in ("POST", "DELETE"):
+                # Ignoring {"days": 30} would destroy a key sooner than its caller believed.
+                _NoFields.model_validate_json(await _read_body(receive))
             if self._query:
                 arguments["query"] = self._query.model_validate(_read_query(scope))
             elif scope["query_string"] and self._action:
@@ -190,4 +198,4 @@ async def _read_body(receive: Receive) -> bytes:
         if len(body) > BODY_LIMIT:
             raise Refusal(Code.BODY_TOO_LARGE, f"The body is over the limit of {BODY_LIMIT} bytes.")
         if not message["more_body"]:
-            return body
+            return body.removeprefix(codecs.BOM_UTF8) or b"{}"

@@ -1,4 +1,4 @@
-"""A worker's copies of tokens and keys.
+"""A worker's copies of tokens, and of keys under each id, name or alias that was used.
 
 Every copy is at least as new as `epoch`. A request carries the epoch under which it began, and
 its commit checks it again if the store's has moved on. A stale copy can thus start work, but can
@@ -37,7 +37,9 @@ class RowCache:
 
     async def load_key(self, reference: str) -> Key | None:
         copies = self.keys
-        return _keep(copies, reference, await self._reader.key(reference))
+        key = await self._reader.key(reference)
+        # A copy is only ever used, never shown or changed, and labels can be large.
+        return _keep(copies, reference, key and key._replace(description="", tags="{}"))
 
 
 def _keep(copies: OrderedDict[str, R], name: str, row: R | None) -> R | None:

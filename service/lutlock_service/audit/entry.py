@@ -17,6 +17,7 @@ class Event(StrEnum):
     """Actions that no caller asked for."""
 
     CREATE_TOKEN = auto()
+    DESTROY_KEY = auto()
     START = auto()
     STOP = auto()
     AUTHENTICATE = auto()
@@ -41,6 +42,8 @@ class Entry(NamedTuple):
     """The epoch under which a caller was authorised."""
     used_stored_key: bool = False
     """Whether that authorisation rested on the row of `key_id`."""
+    alias: str | None = None
+    """The alias through which that key was found."""
     row: Row | None = None
     """To be stored in the same transaction: a new row, or a changed copy of a stored one."""
 

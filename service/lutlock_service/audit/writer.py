@@ -3,11 +3,10 @@
 One transaction, which holds the write lock from its start:
 
 1. checks the stored head, so that a forged or rolled-back log is never signed;
-2. authorises again each entry that was authorised under an older epoch;
-3. stores the entries' rows, raising the epoch for each change to an existing one;
-4. chains the records and signs the new head.
+2. puts each entry to the `Arbiter`, which stores its row;
+3. chains the records and signs the new head.
 
-An entry that fails in 2 or 3 is recorded as refused, and the others are not affected.
+An entry that is overruled is recorded as refused, and the others are not affected.
 """
 
 from collections.abc import Sequence
@@ -16,17 +15,15 @@ from sqlalchemy import Connection, func, insert, select, update
 from sqlalchemy.dialects import sqlite
 
 from lutlock_service import clock
-from lutlock_service.access import policy
-from lutlock_service.access.tokens import Token
 from lutlock_service.audit import chain
+from lutlock_service.audit.arbiter import Arbiter
 from lutlock_service.audit.chain import Head, Record
-from lutlock_service.audit.entry import OK, Entry, Receipt
-from lutlock_service.errors import Code, Refusal, SetupError
-from lutlock_service.keys import twins
+from lutlock_service.audit.entry import Entry, Receipt
+from lutlock_service.errors import Refusal, SetupError
 from lutlock_service.keys.key import Key
 from lutlock_service.seal import AuditKeys
 from lutlock_service.store import schema
-from lutlock_service.store.rows import Row, Rows
+from lutlock_service.store.rows import Rows
 
 _READ_HEAD = select(schema.head).with_for_update()
 _WRITE_HEAD = update(schema.head)
@@ -67,67 +64,31 @@ class Writer:
         self, connection: Connection, entries: Sequence[Entry], known: Head
     ) -> tuple[Head, list[Receipt]]:
         head = self.read_head(connection, known)
-        seq, digest, epoch, time = head.seq, bytes.fromhex(head.hash), head.epoch, clock.now()
-        names = {e.row.name for e in entries if isinstance(e.row, Key) and e.row.name is not None}
-        taken = self._rows.taken_names(connection, names)
-        new_rows: list[Row] = []
+        seq, digest, time = head.seq, bytes.fromhex(head.hash), clock.now()
+        arbiter = Arbiter(connection, self._rows, entries, head.epoch)
         records, receipts = [], []
 
         for entry in entries:
             seq += 1
             refusal = None
             try:
-                if entry.epoch is not None and entry.epoch != epoch:
-                    self._authorise_again(connection, entry)
-                if entry.row is not None and entry.row.seq == 0:
-                    _claim_name(entry.row, taken)
-                    new_rows.append(
-                        self._settled(connection, entry.row, new_rows)._replace(seq=seq)
-                    )
-                elif entry.row is not None:
-                    self._replace(connection, entry.row, seq)
-                    epoch += 1
+                arbiter.admit(entry, seq)
             except Refusal as overruled:
                 refusal, entry = overruled, _refused(entry, overruled)
             record = _record(entry, seq, time)
             digest = chain.link(digest, record)
             records.append((*record, digest, chain.tag(digest, self._keys)))
-            receipts.append(Receipt(seq, epoch, refusal))
+            receipts.append(Receipt(seq, arbiter.epoch, refusal))
 
-        head = Head.sign(self._keys, seq=seq, digest=digest, time=time, epoch=epoch)
-        self._rows.insert(connection, new_rows)
+        head = Head.sign(self._keys, seq=seq, digest=digest, time=time, epoch=arbiter.epoch)
+        arbiter.finish()
         connection.exec_driver_sql(_WRITE_RECORDS, records)
         connection.execute(_WRITE_HEAD, head._asdict())
         return head, receipts
 
-    def _authorise_again(self, connection: Connection, entry: Entry) -> None:
-        policy.check_token(self._rows.find(connection, Token, "id", entry.principal))
-        if entry.used_stored_key and entry.key_id is not None and entry.outcome == OK:
-            key = policy.check_found(self._rows.find(connection, Key, "id", entry.key_id))
-            policy.check_use(key, entry.action)
-
-    def _settled(self, connection: Connection, row: Row, pending: Sequence[Row]) -> Row:
-        if not isinstance(row, Key) or row.twin_mark is None:
-            return row
-        others = [each for each in pending if isinstance(each, Key)]
-        return twins.kept_apart(row, others + self._rows.marked(connection, row.twin_mark))
-
-    def _replace(self, connection: Connection, row: Row, seq: int) -> None:
-        if not self._rows.replace(connection, row._replace(seq=seq), last_seq=row.seq):
-            raise Refusal(Code.CHANGED_MEANWHILE, "Another request changed it first. Try again.")
-
-
-def _claim_name(row: Row, taken: set[str]) -> None:
-    if isinstance(row, Key) and row.name is not None:
-        if row.name in taken:
-            raise Refusal(
-                Code.NAME_TAKEN, "A key already has that name, and names are never reused."
-            )
-        taken.add(row.name)
-
 
 def _refused(entry: Entry, refusal: Refusal) -> Entry:
-    never_stored = entry.row is not None and entry.row.seq == 0
+    never_stored = isinstance(entry.row, Key) and entry.row.seq == 0
     key_id = None if never_stored else entry.key_id
     return entry._replace(outcome=refusal.code, key_id=key_id, row=None)
 

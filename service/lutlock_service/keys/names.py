@@ -1,4 +1,4 @@
-"""What a key may be called, and how a caller refers to one.
+"""What a key or an alias may be called, and how a caller refers to a key.
 
 No name is shaped like an id, so a reference is never ambiguous.
 """
@@ -15,6 +15,16 @@ def is_id(reference: str) -> bool:
     return _ID.fullmatch(reference) is not None
 
 
+def is_name(text: str) -> bool:
+    return _NAME.fullmatch(text) is not None and not is_id(text)
+
+
+def taken() -> Refusal:
+    return Refusal(
+        Code.NAME_TAKEN, "A key or an alias has had that name, and names are never reused."
+    )
+
+
 def read_name(text: str) -> str:
     name = text.strip()
     if not _NAME.fullmatch(name):
@@ -29,6 +39,6 @@ def read_name(text: str) -> str:
 
 
 def read_reference(text: str) -> str:
-    """A key's id or name, as it is stored."""
+    """A key's id, name or alias, as it is stored."""
     reference = text.strip()
     return reference.lower() if is_id(reference) else reference

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 
 from lutlock_service.access import policy
+from lutlock_service.access.actions import Action
 from lutlock_service.access.cache import RowCache
-from lutlock_service.access.policy import Action
+from lutlock_service.access.scope import Scope, stored
 from lutlock_service.access.tokens import Token
 from lutlock_service.audit.entry import OK, Entry, Receipt
 from lutlock_service.backends.fallback import Fallback, Pin
@@ -14,6 +15,8 @@ from lutlock_service.errors import Code, Refusal
 from lutlock_service.keys import names
 from lutlock_service.keys.key import Key
 from lutlock_service.seal import Wrapper
+from lutlock_service.store.reader import Reader
+from lutlock_service.store.rows import Row
 
 T = TypeVar("T")
 T_co = TypeVar("T_co", covariant=True)
@@ -25,11 +28,15 @@ class Caller(NamedTuple):
     """The token's row was current at this epoch, and so is any key loaded from now on."""
     request_id: str
 
+    @property
+    def scope(self) -> Scope:
+        return stored(self.token.scope)
+
 
 class Released(NamedTuple, Generic[T]):
     result: T
     key_id: str
-    """Empty if the only key was a caller's public key."""
+    """Empty if no key of the service's was involved."""
     backend: BackendName
     audit_seq: int
 
@@ -53,6 +60,7 @@ class Refused:
 
 
 class Means(NamedTuple):
+    reader: Reader
     cache: RowCache
     wrapper: Wrapper
     backends: Fallback
@@ -65,31 +73,38 @@ class Attempt:
     key_id: str | None = None
     input: str | None = None
     detail: str | None = None
-    new_key: Key | None = None
+    row: Row | None = None
+    """To be stored with the record, if the operation succeeds."""
     _backend: BackendName | None = None
     _used_stored_key = False
+    _alias: str | None = None
     _refusal: Refusal | None = None
     _result: Any = None
 
     def __init__(self, means: Means, caller: Caller, operation: Operation[Any]) -> None:
+        self.token = caller.token
+        self.reader = means.reader
         self.wrapper = means.wrapper
         self.allow_p192 = means.allow_p192
         self._means = means
         self._caller = caller
-        self._operation = operation
+        self.operation = operation
 
     async def use_key(self, reference: str) -> Key:
-        """The stored key, if the caller may use it for this operation."""
-        cache, action = self._means.cache, self._operation.action
+        """The stored key, if the caller may use it for this operation. It may be a cached copy."""
         reference = names.read_reference(reference)
-        key = cache.keys.get(reference)
-        # Only a success is checked again at its commit, so a refusal must rest on a fresh row.
-        if key is None or not _allows(key, action):
-            key = policy.check_found(await cache.load_key(reference))
-            self.key_id = key.id
-            policy.check_use(key, action)
-        self.key_id, self._used_stored_key = key.id, True
-        return key
+        if key := self._means.cache.keys.get(reference):
+            # Only a key that was accepted is checked again, so a refusal must rest on a fresh row.
+            try:
+                return self._accept(key, reference)
+            except Refusal:
+                self.key_id = None
+        return self._accept(await self._means.cache.load_key(reference), reference)
+
+    async def use_current_key(self, reference: str) -> Key:
+        """Likewise, but the whole row as it is now, from which a change can be made."""
+        reference = names.read_reference(reference)
+        return self._accept(await self.reader.key(reference), reference)
 
     async def compute(self, job: Job[T], pin: Pin | None) -> T:
         result, self._backend = await self._means.backends.run(job, pin)
@@ -108,14 +123,17 @@ class Attempt:
 
     async def run(self) -> None:
         try:
-            self._result = await self._operation.perform(self)
+            policy.check_action(policy.check_token(self.token), self.operation.action)
+            self._result = await self.operation.perform(self)
         except Refusal as refusal:
-            self._refusal, self.new_key = refusal, None
+            if refusal.code is Code.STORE_UNAVAILABLE:
+                raise  # Its record would only wait out the same outage.
+            self._refusal, self.row = refusal, None
 
     def entry(self) -> Entry:
         return Entry(
-            self._operation.action,
-            self._caller.token.id,
+            self.operation.action,
+            self.token.id,
             OK if self._refusal is None else self._refusal.code,
             self.key_id,
             self._backend,
@@ -124,19 +142,22 @@ class Attempt:
             self.detail,
             self._caller.epoch,
             self._used_stored_key,
-            self.new_key,
+            self._alias,
+            self.row,
         )
 
     def release(self, receipt: Receipt) -> Released[Any] | Refusal:
         if refusal := receipt.refusal or self._refusal:
             return Refusal(refusal.code, refusal.detail, receipt.seq)
-        assert self._backend is not None
-        return Released(self._result, self.key_id or "", self._backend, receipt.seq)
+        backend = self._backend or BackendName.SOFTWARE
+        return Released(self._result, self.key_id or "", backend, receipt.seq)
 
-
-def _allows(key: Key, action: Action) -> bool:
-    try:
-        policy.check_use(key, action)
-    except Refusal:
-        return False
-    return True
+    def _accept(self, found: Key | None, reference: str) -> Key:
+        # The log names a key that is out of scope, although the caller is told of none.
+        self.key_id = found.id if found else None
+        key = policy.check_found(self.token, found)
+        policy.check_use(key, self.operation.action)
+        self._used_stored_key = True
+        if reference != key.name and reference != key.id:
+            self._alias = reference
+        return key

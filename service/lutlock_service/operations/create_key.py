@@ -1,11 +1,13 @@
 """Makes a stored key, from fresh randomness or from a caller's scalar."""
 
-from collections.abc import Collection
+import json
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 from lutlock_driver.curves import SECP256K1
 from lutlock_service import clock
-from lutlock_service.access.policy import Action
+from lutlock_service.access import policy
+from lutlock_service.access.actions import Action
 from lutlock_service.backends import jobs, software
 from lutlock_service.backends.fallback import Pin
 from lutlock_service.errors import Code, Refusal
@@ -23,6 +25,8 @@ class CreateKey:
     usage: Collection[Usage]
     protection: Protection
     exportable: bool
+    description: str = ""
+    tags: Mapping[str, str] | None = None
     private_key: reader.Pasted | None = None
     passphrase: str | None = None
     pin: Pin | None = None
@@ -34,6 +38,7 @@ class CreateKey:
     async def perform(self, attempt: Attempt) -> Key:
         curve = None if self.curve is None else curves.read_curve(self.curve)
         name = None if self.name is None else names.read_name(self.name)
+        policy.check_new_name(attempt.token, name)
         if self.protection is not Protection.HOST:
             raise Refusal(
                 Code.UNSUPPORTED_PROTECTION,
@@ -62,6 +67,8 @@ class CreateKey:
             state=KeyState.ACTIVE,
             created_at=clock.now(),
             public_key=public_key.hex(),
+            description=self.description,
+            tags=json.dumps(dict(self.tags)) if self.tags else "{}",
         ).holding(scalar, attempt.wrapper)
 
         # Whatever is sent to a public key is lost unless the stored form can reproduce it.
@@ -70,6 +77,6 @@ class CreateKey:
                 Code.INTERNAL_ERROR,
                 "The new key failed its consistency check and was discarded. Suspect the hardware.",
             )
-        attempt.key_id, attempt.new_key = key.id, twins.with_mark(key, curve, scalar)
+        attempt.key_id, attempt.row = key.id, twins.with_mark(key, curve, scalar)
         attempt.detail = f"public_key={key.public_key}"
         return key

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from enum import StrEnum, auto
 
 from lutlock_driver.curves import Curve
-from lutlock_service.access.policy import Action
+from lutlock_service.access.actions import Action
 from lutlock_service.backends import jobs
 from lutlock_service.backends.fallback import Pin
 from lutlock_service.errors import Code, Refusal

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from lutlock_driver.curves import Curve
-from lutlock_service.access.policy import Action
+from lutlock_service.access.actions import Action
 from lutlock_service.backends import jobs, software
 from lutlock_service.backends.fallback import Pin
 from lutlock_service.identifiers import new_id

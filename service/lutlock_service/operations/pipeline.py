@@ -3,15 +3,19 @@
 Every use of a key passes through here, whichever front it came from. An operation can reach a key
 or a backend only through its `Attempt`, which checks and notes what it does. Its result stays here
 until the record of it is durable.
+
+An operation that the commit finds to have worked from an outdated row, such as an alias that has
+been moved, is recorded as such and run again.
 """
 
 import asyncio
 import time
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import Any, TypeVar
 
 from lutlock_service.custody import Custody
-from lutlock_service.errors import Refusal
+from lutlock_service.errors import Code, Refusal
 from lutlock_service.operations.attempt import Attempt, Caller, Means, Operation, Released
 
 BATCH_LANES = 8
@@ -19,6 +23,8 @@ BATCH_LANES = 8
 
 LANE_SECONDS = 0.0005
 """How long a lane computes before other requests get a turn. Curves differ tenfold in cost."""
+
+MOST_TRIES = 4
 
 T = TypeVar("T")
 
@@ -32,23 +38,38 @@ class Pipeline:
         attempt = Attempt(self._means, caller, operation)
         await attempt.run()
         [outcome] = await self._commit([attempt])
+        if _is_outdated(outcome):
+            [outcome] = await self.run_batch(caller, [operation], MOST_TRIES - 1)
         if isinstance(outcome, Refusal):
             raise outcome
         return outcome
 
     async def run_batch(
-        self, caller: Caller, operations: Sequence[Operation[Any]]
+        self, caller: Caller, operations: Sequence[Operation[Any]], tries: int = MOST_TRIES
     ) -> list[Released[Any] | Refusal]:
         """Independent operations, which share one commit. Each fails or succeeds by itself."""
         attempts = [Attempt(self._means, caller, operation) for operation in operations]
         queue = iter(attempts)
         await asyncio.gather(*(_lane(queue) for _ in range(BATCH_LANES)))
-        return await self._commit(attempts)
+        outcomes = await self._commit(attempts)
+        outdated = [place for place, outcome in enumerate(outcomes) if _is_outdated(outcome)]
+        if outdated and tries > 1:
+            with suppress(
+                Refusal
+            ):  # The other outcomes are on record by now, and must not be lost.
+                again = await self.run_batch(caller, [operations[n] for n in outdated], tries - 1)
+                for place, outcome in zip(outdated, again, strict=True):
+                    outcomes[place] = outcome
+        return outcomes
 
     async def _commit(self, attempts: Sequence[Attempt]) -> list[Released[Any] | Refusal]:
         receipts = await self._custody.commit([attempt.entry() for attempt in attempts])
         self._means.cache.advance(receipts[-1].epoch)
         return [a.release(receipt) for a, receipt in zip(attempts, receipts, strict=True)]
+
+
+def _is_outdated(outcome: Released[Any] | Refusal) -> bool:
+    return isinstance(outcome, Refusal) and outcome.code is Code.CHANGED_MEANWHILE
 
 
 async def _lane(queue: Iterator[Attempt]) -> None:

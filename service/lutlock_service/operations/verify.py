@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from lutlock_service.access.policy import Action
+from lutlock_service.access.actions import Action
 from lutlock_service.backends.fallback import Pin
 from lutlock_service.errors import Code, Refusal
 from lutlock_service.keys import curves, points, reader

@@ -6,9 +6,11 @@ from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.hpke import AEAD, KDF, KEM, Suite
 
 from lutlock_driver.curves import P256, P384, P521, Curve
+from lutlock_driver.openssl import load_point
 from lutlock_service.backends import openssl
 from lutlock_service.errors import Code, Refusal
 from lutlock_service.keys import curves
+from lutlock_service.keys.points import PublicKey
 
 _KEMS = {P256: KEM.P256, P384: KEM.P384, P521: KEM.P521}
 _KDFS = {"256": KDF.HKDF_SHA256, "384": KDF.HKDF_SHA384, "512": KDF.HKDF_SHA512}
@@ -17,7 +19,11 @@ _AEADS = {
     "aes256gcm": AEAD.AES_256_GCM,
     "chacha20poly1305": AEAD.CHACHA20_POLY1305,
 }
-_DEFAULTS = {P256: "sha256 aes128gcm", P384: "sha384 aes256gcm", P521: "sha512 aes256gcm"}
+_DEFAULTS = {
+    P256: "hkdf-sha256/aes-128-gcm",
+    P384: "hkdf-sha384/aes-256-gcm",
+    P521: "hkdf-sha512/aes-256-gcm",
+}
 
 _SUITE = re.compile(
     "(?:(?:dhkem)?(?P<kem>p256|p384|p521)(?:(?<=256)hkdfsha256|(?<=384)hkdfsha384|"
@@ -27,13 +33,18 @@ _SUITE = re.compile(
 """A suite's letters and digits. The KEM may be left out, since the key implies it."""
 
 
-def read_suite(curve: Curve, name: str | None) -> Suite:
+def default_suite(curve: Curve, whose: str = "the key") -> str:
     if curve not in _KEMS:
         raise Refusal(
             Code.UNSUPPORTED_CURVE,
-            f"HPKE is defined for P-256, P-384 and P-521, and the key is on {curve.name}.",
+            f"HPKE is defined for P-256, P-384 and P-521, and {whose} is on {curve.name}.",
         )
-    parts = _SUITE.fullmatch(re.sub(r"[\W_]", "", name or _DEFAULTS[curve]).lower())
+    return _DEFAULTS[curve]
+
+
+def read_suite(curve: Curve, name: str | None) -> Suite:
+    default = default_suite(curve)
+    parts = _SUITE.fullmatch(re.sub(r"[\W_]", "", name or default).lower())
     if parts is None:
         raise Refusal(
             Code.INVALID_REQUEST,
@@ -43,6 +54,11 @@ def read_suite(curve: Curve, name: str | None) -> Suite:
     if parts["kem"] and curves.find(parts["kem"]) != curve:
         raise Refusal(Code.WRONG_CURVE, f"suite names another curve than the key's, {curve.name}.")
     return Suite(_KEMS[curve], _KDFS[parts["kdf"]], _AEADS[parts["aead"]])
+
+
+def encrypt(recipient: PublicKey, plaintext: bytes, info: bytes) -> bytes:
+    """With the curve's default suite."""
+    return read_suite(recipient.curve, None).encrypt(plaintext, load_point(*recipient), info)
 
 
 def decrypt(

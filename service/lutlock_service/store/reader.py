@@ -9,13 +9,16 @@ from typing import TypeVar
 from sqlalchemy import Connection, select
 from sqlalchemy.exc import SQLAlchemyError
 
+from lutlock_service.access.scope import Scope
 from lutlock_service.access.tokens import Token
 from lutlock_service.audit.chain import Record
 from lutlock_service.errors import Code, Refusal
 from lutlock_service.keys import names
+from lutlock_service.keys.alias import Alias
 from lutlock_service.keys.key import Key
 from lutlock_service.store import database, schema
-from lutlock_service.store.rows import Rows
+from lutlock_service.store.listing import Listing
+from lutlock_service.store.rows import R, Rows
 
 T = TypeVar("T")
 
@@ -30,19 +33,32 @@ class Reader:
     async def token(self, digest: str) -> Token | None:
         """A forged row is no token, and its forger is told no more than any stranger."""
         try:
-            return await self._read(lambda store: self._rows.find(store, Token, "digest", digest))
+            return await self.find(Token, "digest", digest)
         except Refusal as refusal:
             if refusal.code is not Code.STORE_TAMPERED:
                 raise
             logger.error("%s", refusal.detail)
             return None
 
-    async def key(self, reference: str) -> Key | None:
-        column = "id" if names.is_id(reference) else "name"
-        return await self._read(lambda store: self._rows.find(store, Key, column, reference))
+    async def find(self, kind: type[R], column: str, value: str) -> R | None:
+        return await self._read(lambda store: self._rows.find(store, kind, column, value))
 
-    async def keys(self, after: str, limit: int) -> list[Key]:
-        return await self._read(lambda store: self._rows.keys_after(store, after, limit))
+    async def key(self, reference: str) -> Key | None:
+        """By its id, its name or an alias."""
+        if names.is_id(reference):
+            return await self.find(Key, "id", reference)
+        if not names.is_name(reference):
+            return None
+        return await self._read(lambda store: self._named_key(store, reference))
+
+    async def due_keys(self, now: str, limit: int) -> list[Key]:
+        return await self._read(lambda store: self._rows.due_keys(store, now, limit))
+
+    async def page(
+        self, query: Callable[[Listing, Connection], T], within: Scope, *, after: str, limit: int
+    ) -> T:
+        listing = Listing(self._rows, within, after=after, limit=limit)
+        return await self._read(lambda store: query(listing, store))
 
     async def records(self, after: int, limit: int) -> list[tuple[Record, bytes]]:
         """Audit records, each with its hash."""
@@ -52,6 +68,12 @@ class Reader:
 
     def close(self) -> None:
         self._engine.dispose()
+
+    def _named_key(self, store: Connection, name: str) -> Key | None:
+        if key := self._rows.find(store, Key, "name", name):
+            return key
+        alias = self._rows.find(store, Alias, "name", name)
+        return self._rows.find(store, Key, "id", alias.key_id) if alias and alias.key_id else None
 
     async def _read(self, query: Callable[[Connection], T]) -> T:
         def run() -> T:

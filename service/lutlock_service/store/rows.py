@@ -1,17 +1,20 @@
 """Keys, aliases and tokens, authenticated on their way into and out of the database.
 
 A row's MAC covers its table and every column, so whoever can write to the database can destroy a
-row but cannot make or alter one. They can put back an older one, which `audit verify` finds.
+row but cannot make or alter one. An older one that they put back is refused as long as the log
+holds the record of a later change, and `audit verify` finds it either way.
 """
 
 import hmac
 import json
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
+from itertools import islice
 from typing import Any, TypeVar
 
-from sqlalchemy import Connection, Table, bindparam, insert, select, update
+from sqlalchemy import Connection, Table, bindparam, exists, insert, select, union_all, update
 
-from lutlock_service.access.tokens import Token
+from lutlock_service.access.tokens import Role, Token
 from lutlock_service.errors import Code, Refusal
 from lutlock_service.keys.alias import Alias
 from lutlock_service.keys.key import Key
@@ -22,13 +25,26 @@ R = TypeVar("R", Key, Alias, Token)
 
 TABLES: dict[type[Row], Table] = {Key: schema.keys, Alias: schema.aliases, Token: schema.tokens}
 
+_SELECT = {
+    kind: select(
+        table,
+        exists().where(schema.audit.c.changed == table.c.id, schema.audit.c.seq > table.c.seq),
+    )
+    for kind, table in TABLES.items()
+}
+"""Each row, and whether the log knows a newer one."""
 _LOOKUPS = {
-    (kind, column.name): select(table).where(column == bindparam("value"))
+    (kind, column.name): _SELECT[kind].where(column == bindparam("value"))
     for kind, table in TABLES.items()
     for column in table.columns
     if column.primary_key or column.unique
 }
-_TAKEN_NAMES = select(schema.keys.c.name).where(schema.keys.c.name.in_(bindparam("names")))
+_TAKEN_NAMES = union_all(
+    *(
+        select(name).where(name.in_(bindparam("names")))
+        for name in (schema.keys.c.name, schema.aliases.c.name)
+    )
+)
 _canonical = json.JSONEncoder(separators=(",", ":")).encode
 
 
@@ -40,15 +56,22 @@ class Rows:
         stored = connection.execute(_LOOKUPS[kind, column], {"value": value}).first()
         if stored is None:
             return None
-        row = self.authenticate(kind, stored)
+        row = self._newest(kind, stored)
         # A doctored index or view could answer with a genuine row, but the wrong one.
         if getattr(row, column) != value:
             raise _tampered(kind)
         return row
 
-    def keys_after(self, connection: Connection, after: str, limit: int) -> list[Key]:
-        page = select(schema.keys).where(schema.keys.c.id > after).order_by("id").limit(limit)
-        return [self.authenticate(Key, stored) for stored in connection.execute(page).all()]
+    def due_keys(self, connection: Connection, now: str, limit: int) -> list[Key]:
+        due = _SELECT[Key].where(schema.keys.c.delete_at <= now).order_by("delete_at")
+        with connection.execute(due.execution_options(yield_per=limit)) as found:
+            genuine = self._genuine(Key, found)
+            return list(islice((key for key in genuine if (key.delete_at or "~") <= now), limit))
+
+    def lasting_admins(self, connection: Connection) -> list[Token]:
+        token = schema.tokens.c
+        lasting = (token.role == Role.ADMIN, token.expires_at.is_(None))
+        return list(self._genuine(Token, connection.execute(_SELECT[Token].where(*lasting))))
 
     def marked(self, connection: Connection, twin_mark: str) -> list[Key]:
         found = connection.execute(select(schema.keys).where(schema.keys.c.twin_mark == twin_mark))
@@ -78,6 +101,18 @@ class Rows:
         if not genuine:
             raise _tampered(kind)
         return row
+
+    def _newest(self, kind: type[R], stored: Sequence[Any]) -> R:
+        *columns, superseded = stored
+        if superseded:
+            raise _tampered(kind)
+        return self.authenticate(kind, columns)
+
+    def _genuine(self, kind: type[R], found: Iterable[Sequence[Any]]) -> Iterator[R]:
+        """Passes over bad rows, which must neither count nor hold up the others."""
+        for stored in found:
+            with suppress(Refusal):
+                yield self._newest(kind, stored)
 
     def _values(self, row: Row) -> dict[str, Any]:
         return {**row._asdict(), "mac": self._mac(row)}

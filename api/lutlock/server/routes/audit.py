@@ -8,6 +8,7 @@ from pydantic import Field
 
 from lutlock.server.lean_route import Call, LeanRoute
 from lutlock.server.routes.fields import Input, PageSize
+from lutlock_service.access.actions import Action
 
 router = APIRouter(prefix="/v1/audit", tags=["audit"], route_class=LeanRoute)
 
@@ -69,4 +70,4 @@ async def read_audit(call: Call, query: Annotated[AuditQuery, Query()]) -> Audit
 @router.get("/head")
 async def read_audit_head(call: Call) -> HeadReply:
     """The signed head. Keep it elsewhere, for `lutlock audit verify --head`."""
-    return HeadReply(*(await call.hsm.status(call.caller)).head)
+    return HeadReply(*(await call.hsm.status(call.caller, Action.READ_AUDIT_HEAD)).head)

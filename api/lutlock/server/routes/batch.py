@@ -18,7 +18,7 @@ from lutlock.server.routes.ecdh import (
 from lutlock.server.routes.fields import Input
 from lutlock.server.routes.keys import CreateKeyRequest, NewKeyReply, new_key_reply
 from lutlock.server.routes.signatures import SignReply, SignRequest, sign_reply
-from lutlock_service.access.policy import Action
+from lutlock_service.access.actions import Action
 from lutlock_service.errors import Code, Refusal
 from lutlock_service.operations.attempt import Operation, Refused, Released
 from lutlock_service.operations.create_key import CreateKey
@@ -33,7 +33,7 @@ router = APIRouter(prefix="/v1", tags=["batch"], route_class=LeanRoute)
 class BatchEcdh(EcdhRequest):
     op: Literal["ecdh"]
     key: str
-    """The key's id or name."""
+    """The key's id, name or alias."""
 
     def operation(self) -> Ecdh:
         return self.with_key(self.key)
@@ -42,7 +42,7 @@ class BatchEcdh(EcdhRequest):
 class BatchSign(SignRequest):
     op: Literal["sign"]
     key: str
-    """The key's id or name."""
+    """The key's id, name or alias."""
 
     def operation(self) -> Sign:
         return self.with_key(self.key)

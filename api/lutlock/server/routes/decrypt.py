@@ -39,7 +39,7 @@ class DecryptReply(KeyUse):
 
 @router.post("/keys/{key}/decrypt")
 async def decrypt(call: Call, key: str, body: DecryptRequest) -> DecryptReply:
-    """Decrypt with a stored key, given by its id or name. Every bad ciphertext gets one error."""
+    """Decrypt with a stored key. Every bad ciphertext gets one error."""
     released = await call.hsm.pipeline.run(call.caller, body.with_key(key))
     plaintext, key_id, backend, audit_seq = released
     return DecryptReply(key_id, backend, audit_seq, plaintext.hex())

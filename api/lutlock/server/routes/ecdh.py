@@ -82,7 +82,7 @@ def one_time_ecdh_reply(released: Released[Exchange]) -> OneTimeEcdhReply:
 
 @router.post("/keys/{key}/ecdh")
 async def ecdh(call: Call, key: str, body: EcdhRequest) -> EcdhReply:
-    """Agree a secret with a stored key, given by its id or name."""
+    """Agree a secret with a stored key, given by its id, name or alias."""
     return ecdh_reply(await call.hsm.pipeline.run(call.caller, body.with_key(key)))
 
 

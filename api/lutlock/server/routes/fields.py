@@ -4,8 +4,9 @@ import re
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Annotated
+from uuid import UUID
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PlainValidator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, PlainValidator
 
 from lutlock_service import encoding
 from lutlock_service.backends.fallback import Pin
@@ -14,6 +15,7 @@ from lutlock_service.keys import curves
 from lutlock_service.keys.reader import Pasted
 
 _PUNCTUATION = re.compile(r"[\s_/-]")
+_CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]")
 
 
 def any_spelling(choices: type[StrEnum]) -> BeforeValidator:
@@ -52,6 +54,14 @@ def _read_taproot(value: object) -> bytes | None:
     raise ValueError("must be true, or the 32-byte Merkle root of the output's scripts")
 
 
+def _check_plain(text: str) -> str:
+    if _CONTROL.search(text):
+        raise ValueError("has control characters")
+    return text
+
+
+Plain = AfterValidator(_check_plain)
+"""For text that is stored and shown. PostgreSQL takes no NUL, and terminals obey escapes."""
 Data = Annotated[
     bytes,
     PlainValidator(_read_data, json_schema_input_type=str),
@@ -71,6 +81,12 @@ class Input(BaseModel):
     model_config = ConfigDict(
         extra="forbid", hide_input_in_errors=True, use_attribute_docstrings=True
     )
+
+
+class PageQuery(Input):
+    after: UUID | None = None
+    """The `next` of the page before."""
+    limit: PageSize = 100
 
 
 class Computation(Input):

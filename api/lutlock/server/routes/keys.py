@@ -1,8 +1,8 @@
 """`/v1/keys`."""
 
+import json
 from dataclasses import dataclass
 from typing import Annotated
-from uuid import UUID
 
 from fastapi import APIRouter, Query
 from pydantic import Field, StrictBool
@@ -14,10 +14,12 @@ from lutlock.server.routes.fields import (
     Input,
     KeyMaterial,
     KeyUse,
-    PageSize,
+    PageQuery,
+    Plain,
     Taproot,
     any_spelling,
 )
+from lutlock_service.access.actions import Action
 from lutlock_service.keys import public_formats
 from lutlock_service.keys.key import Key, KeyState, Origin, Protection, Usage
 from lutlock_service.keys.public_formats import KeyFormat
@@ -25,6 +27,14 @@ from lutlock_service.operations.attempt import Released
 from lutlock_service.operations.create_key import CreateKey
 
 router = APIRouter(prefix="/v1/keys", tags=["keys"], route_class=LeanRoute)
+
+Tags = Annotated[
+    dict[
+        Annotated[str, Field(min_length=1, max_length=128), Plain],
+        Annotated[str, Field(max_length=256), Plain],
+    ],
+    Field(max_length=50),
+]
 
 
 class CreateKeyRequest(Computation):
@@ -38,6 +48,9 @@ class CreateKeyRequest(Computation):
     protection: Annotated[Protection, any_spelling(Protection)] = Protection.HOST
     """Only host is supported."""
     exportable: StrictBool = False
+    """Whether an admin may export it. This never changes."""
+    description: Annotated[str, Field(max_length=8192), Plain] = ""
+    tags: Tags | None = None
 
     def operation(self) -> CreateKey:
         return CreateKey(
@@ -46,6 +59,8 @@ class CreateKeyRequest(Computation):
             usage=self.usage,
             protection=self.protection,
             exportable=self.exportable,
+            description=self.description,
+            tags=self.tags,
             pin=self.backend,
         )
 
@@ -59,12 +74,6 @@ class ImportKeyRequest(CreateKeyRequest):
         operation = super().operation()
         operation.private_key, operation.passphrase = self.private_key, self.passphrase
         return operation
-
-
-class KeysQuery(Input):
-    after: UUID | None = None
-    """The `next` of the page before."""
-    limit: PageSize = 100
 
 
 class PublicKeyQuery(Input):
@@ -84,7 +93,7 @@ class PublicKeyReply:
 
 @dataclass
 class KeyReply:
-    """`public_key` is an uncompressed SEC 1 point."""
+    """`public_key` is an uncompressed SEC 1 point. `delete_at` is set while deletion is pending."""
 
     id: str
     name: str | None
@@ -95,6 +104,9 @@ class KeyReply:
     state: KeyState
     origin: Origin
     created_at: str
+    delete_at: str | None
+    description: str
+    tags: dict[str, str]
     public_key: str
 
 
@@ -105,7 +117,7 @@ class NewKeyReply(KeyUse, KeyReply):
 
 @dataclass
 class KeysReply:
-    """Oldest first. `next` is null on the last page."""
+    """Oldest first; for a token that is limited by keys, by name. `next` is null at the end."""
 
     keys: list[KeyReply]
     next: str | None
@@ -122,6 +134,9 @@ def key_reply(key: Key) -> KeyReply:
         state=KeyState(key.state),
         origin=Origin(key.origin),
         created_at=key.created_at,
+        delete_at=key.delete_at,
+        description=key.description,
+        tags=json.loads(key.tags),
         public_key=key.public_key,
     )
 
@@ -144,17 +159,15 @@ async def import_key(call: Call, body: ImportKeyRequest) -> NewKeyReply:
 
 
 @router.get("")
-async def list_keys(call: Call, query: Annotated[KeysQuery, Query()]) -> KeysReply:
+async def list_keys(call: Call, query: Annotated[PageQuery, Query()]) -> KeysReply:
     """List keys, a page at a time."""
-    after = str(query.after or "")
-    keys = await call.hsm.list_keys(call.caller, after=after, limit=query.limit + 1)
-    page = [key_reply(key) for key in keys[: query.limit]]
-    return KeysReply(page, page[-1].id if len(keys) > query.limit else None)
+    page = await call.hsm.list_keys(call.caller, after=str(query.after or ""), limit=query.limit)
+    return KeysReply([key_reply(key) for key in page.rows], page.next)
 
 
 @router.get("/{key}")
 async def get_key(call: Call, key: str) -> KeyReply:
-    """Describe a key, given by its id or name."""
+    """Describe a key, given by its id, name or alias."""
     return key_reply(await call.hsm.get_key(call.caller, key))
 
 
@@ -163,6 +176,6 @@ async def get_public_key(
     call: Call, key: str, query: Annotated[PublicKeyQuery, Query()]
 ) -> PublicKeyReply:
     """A key's public half, in the form that a peer needs."""
-    found = await call.hsm.get_key(call.caller, key)
+    found = await call.hsm.get_key(call.caller, key, Action.GET_PUBLIC_KEY)
     public_key = public_formats.write(found, query.format, query.taproot)
     return PublicKeyReply(found.id, found.curve, query.format, public_key)

@@ -54,7 +54,7 @@ class SignRequest(SigningFields):
 
 class VerifyRequest(SigningFields):
     key: str | None = None
-    """A stored key's id or name."""
+    """A stored key's id, name or alias."""
     public_key: KeyMaterial | None = None
     curve: CurveName | None = None
     """Needed only for a compressed P-256 point, which is otherwise read as secp256k1."""
@@ -97,7 +97,7 @@ def sign_reply(released: Released[Signature]) -> SignReply:
 
 @router.post("/keys/{key}/sign")
 async def sign(call: Call, key: str, body: SignRequest) -> SignReply:
-    """Sign a digest or a message with a stored key, given by its id or name."""
+    """Sign a digest or a message with a stored key, given by its id, name or alias."""
     return sign_reply(await call.hsm.pipeline.run(call.caller, body.with_key(key)))
 
 

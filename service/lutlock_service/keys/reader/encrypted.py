@@ -9,12 +9,13 @@ import base64
 import json
 import subprocess
 import sys
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 from cryptography.hazmat import asn1
 from cryptography.x509 import ObjectIdentifier
 
-from lutlock_service.errors import Code
+from lutlock_service.errors import Code, Refusal
 from lutlock_service.keys.reader import unlock_process
 from lutlock_service.keys.reader.findings import Locked, Unreadable, other_curve
 
@@ -22,6 +23,8 @@ MOST_ITERATIONS = 2_000_000
 MOST_SCRYPT_WORK = 2**20
 """N·r·p, which is at most 128 MiB."""
 LONGEST_SECONDS = 10
+MOST_IN_LINE = 8
+"""Keys that one worker is decrypting or has waiting."""
 
 _PBES2 = ObjectIdentifier("1.2.840.113549.1.5.13")
 _SCRYPT = ObjectIdentifier("1.3.6.1.4.1.11591.4.11")
@@ -29,6 +32,7 @@ _UNLOCK = (sys.executable, "-P", unlock_process.__file__)
 _UNSUPPORTED = "uses a cipher or a KDF that is not supported. `openssl pkey -aes256` converts it"
 
 _one_at_a_time = ThreadPoolExecutor(1, "unlock")
+_places = threading.BoundedSemaphore(MOST_IN_LINE)
 
 
 @asn1.sequence
@@ -93,7 +97,11 @@ async def unlock(key: Locked, passphrase: str | None) -> bytes:
         _check_cost(key.data)
     body = base64.encodebytes(key.data).decode()
     pem = f"-----BEGIN {label} PRIVATE KEY-----\n{headers}{body}-----END {label} PRIVATE KEY-----\n"
-    return await asyncio.wrap_future(_one_at_a_time.submit(_run, pem, passphrase))
+    if not _places.acquire(blocking=False):
+        raise Refusal(Code.SERVER_BUSY, "Too many encrypted keys are being imported. Try again.")
+    turn = _one_at_a_time.submit(_run, pem, passphrase)
+    turn.add_done_callback(lambda _: _places.release())
+    return await asyncio.wrap_future(turn)
 
 
 def _check_cost(data: bytes) -> None:

@@ -1,0 +1,85 @@
+"""Pages of what a scope can see. Each costs the same however many keys the store holds.
+
+The scope `*` walks one index from its cursor. Any other walks the index of names once for each of
+its patterns, so its pages are in the order of the keys' names.
+"""
+
+from collections.abc import Sequence
+from itertools import islice
+from typing import Any, Generic, NamedTuple
+
+from sqlalchemy import Column, Connection, select, tuple_
+
+from lutlock_service.access import scope
+from lutlock_service.access.scope import Scope
+from lutlock_service.access.tokens import Token
+from lutlock_service.errors import Code, Refusal
+from lutlock_service.keys.alias import Alias
+from lutlock_service.keys.key import Key
+from lutlock_service.store import schema
+from lutlock_service.store.rows import R, Rows
+
+
+class Page(NamedTuple, Generic[R]):
+    rows: list[R]
+    next: str | None
+
+
+class Listing:
+    """`after` is empty, or the `next` of the page before."""
+
+    def __init__(self, rows: Rows, within: Scope, *, after: str, limit: int) -> None:
+        self._rows = rows
+        self._within = within
+        self._after = after
+        self._limit = limit
+
+    def keys(self, connection: Connection) -> Page[Key]:
+        table = schema.keys
+        if self._within.is_everything:
+            query = select(table).where(table.c.id > self._after).order_by(table.c.id)
+            found = connection.execute(query.limit(self._limit + 1)).all()
+        else:
+            last = self._rows.find(connection, Key, "id", self._after)
+            if self._after and not (last and self._within.covers(last.name)):
+                raise Refusal(Code.INVALID_REQUEST, "after must be the next of the page before.")
+            found = self._in_ranges(connection, [table.c.name], [(last and last.name) or ""])
+        return self._page(Key, found, "id")
+
+    def aliases(self, connection: Connection) -> Page[Alias]:
+        table = schema.aliases
+        key_name, _, name = self._after.rpartition("/")
+        if self._within.is_everything:
+            query = select(table).where(table.c.name > name, table.c.key_id.is_not(None))
+            found = connection.execute(query.order_by(table.c.name).limit(self._limit + 1)).all()
+            return self._page(Alias, found, "name")
+        found = self._in_ranges(connection, [table.c.key_name, table.c.name], [key_name, name])
+        return self._page(Alias, found, "key_name", "name")
+
+    def tokens(self, connection: Connection) -> Page[Token]:
+        """Those whose scope is within this one, since any other would show keys outside it."""
+        table = schema.tokens
+        query = select(table).where(table.c.id > self._after).order_by(table.c.id)
+        with connection.execute(query.execution_options(yield_per=1000)) as stored:
+            seen = (row for row in stored if self._within.includes(scope.stored(str(row.scope))))
+            return self._page(Token, list(islice(seen, self._limit + 1)), "id")
+
+    def _in_ranges(
+        self, connection: Connection, order: Sequence[Column[str]], last: Sequence[str]
+    ) -> list[Any]:
+        """The rows after `last` in `order`, whose first column is a key's name."""
+        following = (*last[:-1], last[-1] + "!")  # `!` sorts below every character of a name.
+        found: list[Any] = []
+        for lowest, highest in self._within.ranges():
+            start = max((lowest, "")[: len(order)], following)
+            if start[0] <= highest and len(found) <= self._limit:
+                query = select(order[0].table).where(tuple_(*order) >= start, order[0] <= highest)
+                query = query.order_by(*order).limit(self._limit + 1 - len(found))
+                found += connection.execute(query).all()
+        return found
+
+    def _page(self, kind: type[R], found: Sequence[Any], *cursor: str) -> Page[R]:
+        rows = [self._rows.authenticate(kind, stored) for stored in found[: self._limit]]
+        if len(found) <= self._limit:
+            return Page(rows, None)
+        return Page(rows, "/".join(getattr(rows[-1], field) for field in cursor))
