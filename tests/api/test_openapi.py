@@ -33,7 +33,9 @@ def conforms(value, schema, document):
     if schema["type"] == "array":
         return all(conforms(item, schema["items"], document) for item in value)
     if "additionalProperties" in schema:
-        return all(conforms(each, schema["additionalProperties"], document) for each in value.values())
+        return all(
+            conforms(each, schema["additionalProperties"], document) for each in value.values()
+        )
     if schema["type"] == "object":
         properties = schema["properties"]
         return value.keys() == properties.keys() and all(
