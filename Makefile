@@ -4,7 +4,7 @@ PYTHON ?= python3
 PROFILE ?= fast
 BIN := .venv/bin
 
-.PHONY: help run test vectors lint bitstream core lock setup
+.PHONY: help run test vectors crashes lint bitstream core lock setup
 
 help: ## List the targets
 	@sed -n 's/^\([a-z]*\):.*## /\1\t/p' Makefile | expand -t 12
@@ -17,6 +17,9 @@ test: lint ## Lint, then run every test
 
 vectors: setup ## Run every public test vector through HTTP, on software and both simulated profiles
 	$(BIN)/pytest --all-vectors tests/integration/test_vectors.py
+
+crashes: setup ## Kill a loaded server 200 times on each database
+	$(BIN)/pytest --kill-rounds 200 tests/integration/test_durability.py -k kill_9
 
 lint: setup ## Check style, types, the direction of imports and the RTL
 	$(BIN)/ruff check

@@ -10,6 +10,7 @@ def pytest_addoption(parser):
     parser.addoption(
         "--all-vectors", action="store_true", help="Give the simulator every case, not a sample."
     )
+    parser.addoption("--kill-rounds", type=int, default=3, help="Of kill -9, on each database.")
 
 
 def _give_up(reason):
