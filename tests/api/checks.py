@@ -25,3 +25,15 @@ def assert_refused(server, response, status, code, cause):
     assert response.headers["content-type"] == "application/problem+json"
     assert cause in problem["detail"]
     assert server.record(problem["audit_seq"])["outcome"] == code
+
+
+def client_for(server, role, **limits):
+    """Makes a token, and returns `call(method, path, **body)` for it. `call.token` is its reply."""
+    token = server.post("/v1/tokens", name="test", role=role, **limits)
+    headers = {"Authorization": f"Bearer {token['token']}"}
+
+    def call(method, path, **body):
+        return server.http.request(method, path, headers=headers, json=body or None)
+
+    call.token = token
+    return call

@@ -3,12 +3,16 @@
 import sqlite3
 from contextlib import asynccontextmanager, closing
 
+import pytest
+
 from lutlock_service.audit.entry import Entry
 from lutlock_service.audit.verify import verify
 from lutlock_service.custodian import Custodian
+from lutlock_service.errors import Refusal
 from lutlock_service.hsm import Hsm
 from lutlock_service.keys.key import Protection, Usage
 from lutlock_service.operations.create_key import CreateKey
+from lutlock_service.operations.tokens import CreateToken
 from lutlock_service.store import database
 
 
@@ -18,11 +22,14 @@ class Service:
         self.hsm = hsm
         self._secret = directory.admin_token.read_text().strip()
 
-    async def caller(self):
-        return await self.hsm.authenticate(self._secret, "request")
+    async def caller(self, token=None):
+        return await self.hsm.authenticate(token.secret if token else self._secret, "request")
 
-    async def run(self, operation):
-        return await self.hsm.pipeline.run(await self.caller(), operation)
+    async def run(self, operation, token=None):
+        return await self.hsm.pipeline.run(await self.caller(token), operation)
+
+    async def token(self, role, **limits):
+        return (await self.run(CreateToken(name="test", role=role, **limits))).result
 
     async def create(self, name=None):
         options = {"usage": [Usage.ECDH], "protection": Protection.HOST, "exportable": False}
@@ -42,6 +49,12 @@ async def running(directory, slots=()):
         hsm = Hsm(custodian, await custodian.admit())
         yield Service(directory, custodian, hsm)
         await hsm.close()
+
+
+async def refusal_of(awaitable):
+    with pytest.raises(Refusal) as error:
+        await awaitable
+    return error.value
 
 
 def sql(directory, statement, *parameters):

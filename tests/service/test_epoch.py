@@ -1,23 +1,20 @@
 """Two services share one store. A change through one holds on the other as soon as it returns."""
 
 import asyncio
+from datetime import timedelta
 
-import pytest
-
-from lutlock_service.access.tokens import TokenState
+from lutlock_service.access.actions import Action
+from lutlock_service.access.tokens import Role, TokenState
 from lutlock_service.errors import Code, Refusal
 from lutlock_service.keys.key import KeyState
+from lutlock_service.operations.aliases import DeleteAlias, SetAlias
 from lutlock_service.operations.ecdh import Ecdh
-from tests.service.harness import running, sql, verified
+from lutlock_service.operations.life_cycle import DisableKey
+from lutlock_service.operations.tokens import ResumeToken, RevokeToken
+from tests.service.harness import refusal_of, running, sql, verified
 from tests.service.peer import Peer
 
 EXCHANGE = Ecdh(key="alice", peer_public_key=Peer().public_key)
-
-
-async def refusal_of(awaitable):
-    with pytest.raises(Refusal) as error:
-        await awaitable
-    return error.value
 
 
 async def warm(service):
@@ -99,3 +96,54 @@ async def test_a_miss_is_not_cached(directory):
         assert (await refusal_of(one.run(EXCHANGE))).code is Code.KEY_NOT_FOUND
         key = await other.create("alice")
         assert (await one.run(EXCHANGE)).key_id == key.id
+
+
+async def test_a_cached_alias_follows_a_move_and_a_deletion(directory):
+    exchange = Ecdh(key="current", peer_public_key=EXCHANGE.peer_public_key)
+    async with running(directory) as one, running(directory) as other:
+        for _ in range(2):
+            key = await other.create()
+            await other.run(SetAlias(name="current", key=key.id))
+            assert (await one.run(exchange)).key_id == key.id
+        key = await other.create()
+        await other.run(SetAlias(name="current", key=key.id))
+        outcomes = await one.hsm.pipeline.run_batch(await one.caller(), [exchange] * 3)
+        assert [outcome.key_id for outcome in outcomes] == [key.id] * 3
+        await other.run(DeleteAlias("current"))
+        assert (await refusal_of(one.run(exchange))).code is Code.KEY_NOT_FOUND
+
+
+async def test_changes_that_race_all_succeed(directory):
+    async with running(directory) as one, running(directory) as other:
+        await warm(one)
+        for change in (SetAlias(name="current", key="alice"), DisableKey("alice")):
+            await asyncio.gather(*(service.run(change) for service in (one, other, one, other)))
+    assert verified(directory).epoch == 1
+
+
+async def test_a_suspended_token_works_again_once_resumed(directory):
+    async with running(directory) as one, running(directory) as other:
+        await warm(one)
+        user = await one.token(Role.USER)
+        await other.change((await one.caller(user)).token, state=TokenState.SUSPENDED)
+        for _ in range(2):
+            assert (await refusal_of(one.run(EXCHANGE, user))).code is Code.UNAUTHENTICATED
+        resume = ResumeToken(user.token.id)
+        lesser = await other.token(Role.ADMIN, actions=[Action.RESUME_TOKEN])
+        assert (await refusal_of(other.run(resume, lesser))).code is Code.FORBIDDEN
+        await other.run(resume)
+        assert len((await one.run(EXCHANGE, user)).result) == 32
+
+
+async def test_the_last_unlimited_admin_stays_even_when_two_revoke_themselves(directory):
+    async with running(directory) as one, running(directory) as other:
+        first = RevokeToken((await one.caller()).token.id)
+        for limit in ({"keys": ["a*"]}, {"actions": list(Action)}, {"lifetime": timedelta(1)}):
+            await one.token(Role.ADMIN, **limit)
+        assert (await refusal_of(one.run(first))).code is Code.LAST_ADMIN
+
+        second = await one.token(Role.ADMIN)
+        outcomes = await asyncio.gather(
+            one.run(first), other.run(RevokeToken(second.token.id), second), return_exceptions=True
+        )
+    assert [each.code for each in outcomes if isinstance(each, Refusal)] == [Code.LAST_ADMIN]
