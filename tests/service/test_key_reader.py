@@ -21,7 +21,7 @@ from jwcrypto.jwk import JWK
 from lutlock_driver.curves import CURVES, P256, P384, SECP256K1
 from lutlock_driver.openssl import GROUPS
 from lutlock_service.encoding import base64url
-from lutlock_service.errors import Refusal
+from lutlock_service.errors import Code, Refusal
 from lutlock_service.keys import curves, reader
 from lutlock_service.keys.reader import encrypted
 from tests.api.checks import every_curve
@@ -337,6 +337,24 @@ def test_decrypting_a_key_shows_no_secret_stalls_no_one_and_ends(openssl, monkey
     assert thread is not threading.current_thread()
     for secret in ("sesame", pem.decode().splitlines()[1]):
         assert secret not in shown + said
+
+
+async def test_the_line_of_keys_to_decrypt_is_bounded_and_frees_its_places(openssl, monkeypatch):
+    pem = openssl("pkcs8", "-topk8", "-passout", "pass:sesame", stdin=sec1(PEER, Encoding.PEM))
+    plain, may_finish = sec1(PEER, Encoding.DER), threading.Event()
+    monkeypatch.setattr(encrypted, "_run", lambda *_: may_finish.wait(30) and plain)
+
+    def read():
+        return reader.read_private_key(None, pem.decode(), "sesame")
+
+    line = [asyncio.create_task(read()) for _ in range(encrypted.MOST_IN_LINE)]
+    await asyncio.sleep(0)
+    with pytest.raises(Refusal) as error:
+        await read()
+    may_finish.set()
+    assert error.value.code is Code.SERVER_BUSY
+    await asyncio.gather(*line)
+    assert (await read()).scalar.hex() == PEER.private_key
 
 
 def test_curves_go_by_their_other_names():

@@ -5,7 +5,6 @@ head fixes it. With neither, the store vouches for itself, and only careless cha
 """
 
 import hmac
-from typing import TypeVar
 
 from sqlalchemy import Connection, func, select, union_all
 from sqlalchemy.exc import DBAPIError
@@ -14,12 +13,11 @@ from lutlock_service.access.tokens import Token
 from lutlock_service.audit import chain
 from lutlock_service.audit.chain import Head
 from lutlock_service.errors import Refusal
+from lutlock_service.keys.alias import Alias
 from lutlock_service.keys.key import Key
 from lutlock_service.seal import AuditKeys, MasterKey
 from lutlock_service.store import schema
-from lutlock_service.store.rows import TABLES, Rows
-
-R = TypeVar("R", Key, Token)
+from lutlock_service.store.rows import TABLES, R, Rows
 
 
 class Tampered(Exception):  # noqa: N818
@@ -53,6 +51,7 @@ def verify(connection: Connection, *, master: MasterKey | None, saved: Head | No
     if master:
         rows = Rows(master.store_keys().rows)
         _check_macs(connection, rows, Key)
+        _check_macs(connection, rows, Alias)
         _check_macs(connection, rows, Token)
     _check_rows_are_newest(connection)
     return head
