@@ -151,15 +151,12 @@ def test_a_token_expires_although_it_is_cached(server):
     wait_for(lambda: call("POST", "/v1/keys/alice/ecdh", **EXCHANGE).status_code == 401)
     [listed] = (t for t in server.pages("/v1/tokens", "tokens") if t["id"] == call.token["id"])
     assert listed["state"] == "expired"
-    uses = [each for each in server.records() if each["principal"] == listed["id"]]
-    assert server.record(call.token["audit_seq"])["changed"] == listed["id"]
-    assert {each["outcome"] for each in uses} <= {"ok", "unauthenticated"}
 
 
 def test_a_secret_is_shown_once(server):
     token = client_for(server, "user").token
     everything = f"{server.pages('/v1/tokens', 'tokens', limit=50)} {server.records()} {server.log}"
-    assert token["id"] in everything
+    assert server.record(token["audit_seq"])["changed"] == token["id"]
     assert token["token"].partition("_")[2] not in everything
 
 

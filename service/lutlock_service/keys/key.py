@@ -66,5 +66,10 @@ class Key(NamedTuple):
         """The only way from a stored key to its secret."""
         return wrapper.unwrap(bytes.fromhex(self.wrapped_scalar), self._context())
 
+    def is_due(self, now: str) -> bool:
+        """Whether it is to be destroyed."""
+        pending = self.state == KeyState.PENDING_DELETION
+        return pending and self.delete_at is not None and self.delete_at <= now
+
     def _context(self) -> bytes:
         return f"lutlock key {self.id} {self.curve} {self.public_key}".encode()

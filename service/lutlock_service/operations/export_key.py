@@ -11,6 +11,7 @@ from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption,
 
 from lutlock_service.access.actions import Action
 from lutlock_service.backends import openssl
+from lutlock_service.backends.fallback import Pin
 from lutlock_service.errors import Code, Refusal
 from lutlock_service.keys import curves, points, reader
 from lutlock_service.keys.key import Protection
@@ -31,6 +32,7 @@ class ExportKey:
     key: str
     recipient_public_key: reader.Pasted
     recipient_curve: str | None = None
+    pin: Pin | None = None
     action = Action.EXPORT_KEY
 
     async def perform(self, attempt: Attempt) -> Exported:
@@ -45,7 +47,7 @@ class ExportKey:
         suite = hpke.default_suite(recipient.curve, whose=field)
         attempt.input, attempt.detail = points.fingerprint(recipient.point), f"suite={suite}"
 
-        attempt.use_software("Export", None)
+        attempt.use_software("Export", self.pin)
         private = openssl.load_scalar(curves.BY_NAME[key.curve], key.reveal_scalar(attempt.wrapper))
         pkcs8 = private.private_bytes(Encoding.DER, PrivateFormat.PKCS8, NoEncryption())
         return Exported(suite, hpke.encrypt(recipient, pkcs8, INFO))

@@ -12,7 +12,7 @@ import asyncio
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from lutlock_service.custody import Custody
 from lutlock_service.errors import Code, Refusal
@@ -38,7 +38,7 @@ class Pipeline:
         attempt = Attempt(self._means, caller, operation)
         await attempt.run()
         [outcome] = await self._commit([attempt])
-        if _is_outdated(outcome):
+        if _has_code(outcome, Code.CHANGED_MEANWHILE):
             [outcome] = await self.run_batch(caller, [operation], MOST_TRIES - 1)
         if isinstance(outcome, Refusal):
             raise outcome
@@ -52,7 +52,9 @@ class Pipeline:
         queue = iter(attempts)
         await asyncio.gather(*(_lane(queue) for _ in range(BATCH_LANES)))
         outcomes = await self._commit(attempts)
-        outdated = [place for place, outcome in enumerate(outcomes) if _is_outdated(outcome)]
+        if all(_has_code(outcome, Code.UNAUTHENTICATED) for outcome in outcomes):
+            raise cast(Refusal, outcomes[0])  # As it would be if the token had not been cached.
+        outdated = [n for n, each in enumerate(outcomes) if _has_code(each, Code.CHANGED_MEANWHILE)]
         if outdated and tries > 1:
             with suppress(
                 Refusal
@@ -68,8 +70,8 @@ class Pipeline:
         return [a.release(receipt) for a, receipt in zip(attempts, receipts, strict=True)]
 
 
-def _is_outdated(outcome: Released[Any] | Refusal) -> bool:
-    return isinstance(outcome, Refusal) and outcome.code is Code.CHANGED_MEANWHILE
+def _has_code(outcome: Released[Any] | Refusal, code: Code) -> bool:
+    return isinstance(outcome, Refusal) and outcome.code is code
 
 
 async def _lane(queue: Iterator[Attempt]) -> None:

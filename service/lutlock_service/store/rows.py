@@ -65,8 +65,7 @@ class Rows:
     def due_keys(self, connection: Connection, now: str, limit: int) -> list[Key]:
         due = _SELECT[Key].where(schema.keys.c.delete_at <= now).order_by("delete_at")
         with connection.execute(due.execution_options(yield_per=limit)) as found:
-            genuine = self._genuine(Key, found)
-            return list(islice((key for key in genuine if (key.delete_at or "~") <= now), limit))
+            return list(islice((k for k in self._genuine(Key, found) if k.is_due(now)), limit))
 
     def lasting_admins(self, connection: Connection) -> list[Token]:
         token = schema.tokens.c

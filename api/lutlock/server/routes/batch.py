@@ -86,6 +86,8 @@ _REPLIES: dict[Action, Callable[[Released[Any]], AnyReply]] = {
 @router.post("/batch")
 async def batch(call: Call, body: BatchRequest) -> BatchReply:
     """Run many operations. Results come in order, and each succeeds or fails by itself."""
+    if not body.operations:  # There will be no commit to find that the token has been revoked.
+        await call.hsm.authorise(call.caller, Action.BATCH)
     results: list[AnyReply | BatchError] = []
     for operations in _stages([_read(item) for item in body.operations]):
         try:

@@ -7,7 +7,7 @@ from fastapi import APIRouter, Query
 from pydantic import Field
 
 from lutlock.server.lean_route import Call, LeanRoute
-from lutlock.server.routes.fields import CurveName, Input, KeyMaterial, KeyUse
+from lutlock.server.routes.fields import Computation, CurveName, Input, KeyMaterial, KeyUse
 from lutlock.server.routes.keys import KeyReply, key_reply
 from lutlock_service.keys.key import Key
 from lutlock_service.operations.attempt import Operation
@@ -29,11 +29,19 @@ class DeletionQuery(Input):
     """How long the key can still be restored."""
 
 
-class ExportRequest(Input):
+class ExportRequest(Computation):
     recipient_public_key: KeyMaterial = Field(repr=False)
     """On P-256, P-384 or P-521."""
     recipient_curve: CurveName | None = None
     """Needed only for a compressed P-256 point."""
+
+    def with_key(self, key: str) -> ExportKey:
+        return ExportKey(
+            key=key,
+            recipient_public_key=self.recipient_public_key,
+            recipient_curve=self.recipient_curve,
+            pin=self.backend,
+        )
 
 
 @dataclass
@@ -80,7 +88,7 @@ async def restore_key(call: Call, key: str) -> ChangedKeyReply:
 @router.post("/{key}/export")
 async def export_key(call: Call, key: str, body: ExportRequest) -> ExportReply:
     """An exportable key's private half, encrypted to a recipient with HPKE (RFC 9180)."""
-    operation = ExportKey(key=key, **dict(body))
+    operation = body.with_key(key)
     (suite, ciphertext), key_id, backend, seq = await call.hsm.pipeline.run(call.caller, operation)
     return ExportReply(key_id, backend, seq, "hpke", suite, INFO.hex(), ciphertext.hex())
 
