@@ -1,0 +1,1 @@
+"""The transport to a device on PCIe: one mailbox, behind any of three windows."""
