@@ -7,22 +7,44 @@ from typing import Annotated
 import typer
 
 from lutlock_driver.commands import Profile
+from lutlock_fpga import root_store
+from lutlock_fpga.simulator.ports import Bus
 
 _PROFILES = {profile.label: profile for profile in Profile}
+_ROOT_FILE = "root.key"
 
 
 def sim(
-    link: Annotated[Path, typer.Option(metavar="PATH", help="Where to link its serial port.")],
+    link: Annotated[Path, typer.Option(metavar="PATH", help="Where to link its port.")],
     profile: Annotated[str, typer.Option(metavar="NAME", help=" or ".join(_PROFILES))] = "fast",
+    bus: Annotated[Bus, typer.Option(help="A serial port, or a PCIe register window.")] = Bus.UART,
+    state: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="DIR",
+            help="Where to keep its root secret, made on first use. Without, it is unprovisioned.",
+        ),
+    ] = None,
 ) -> None:
-    """Run the simulated device alone, on a pseudo-terminal."""
+    """Run the simulated device alone. SIGUSR1 presses its tamper button."""
     from lutlock_fpga.simulator import launcher
 
     if profile not in _PROFILES:
         raise typer.BadParameter(f"choose from {', '.join(_PROFILES)}", param_hint="--profile")
+    root = None if state is None else _root(state)
     try:
-        program = launcher.build(_PROFILES[profile])
-        print(f"Starting the simulated device at serial://{link.absolute()}", flush=True)
-        launcher.become(program, link)
+        program = launcher.build(_PROFILES[profile], bus=bus)
+        print(f"Starting the simulated device at {bus.url(link.absolute())}", flush=True)
+        launcher.become(program, link, bus=bus, root=root)
     except launcher.SimulatorError as error:
         sys.exit(str(error))
+
+
+def _root(state: Path) -> bytes:
+    try:
+        state.mkdir(0o700, parents=True, exist_ok=True)
+        return root_store.load_or_create(state / _ROOT_FILE)
+    except OSError as error:
+        sys.exit(f"Cannot keep a root secret in {state}: {error.strerror}.")
+    except ValueError as error:
+        sys.exit(f"{error}.")

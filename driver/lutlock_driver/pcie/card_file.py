@@ -11,7 +11,7 @@ IN_USE = "another program is using it"
 
 
 def take(path: Path, *, absent: str) -> io.FileIO:
-    """Open it, and lock it against others that lock it. `absent` is the advice if it is not there."""
+    """Open it, and lock it against others that lock it. `absent` is said if it is missing."""
     advice: dict[int | None, str] = {
         errno.ENOENT: absent,
         errno.EACCES: "permission denied; a udev rule can give it to this user",

@@ -48,20 +48,20 @@ class SimulatedAddress:
 class SimulatedWindow:
     def __init__(self, path: Path) -> None:
         self.name = str(path)
-        self._socket = socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET | socket.SOCK_NONBLOCK)
-        try:
-            with contextlib.ExitStack() as stack:
-                # By way of a descriptor, since a socket's address holds only a short path.
+        with contextlib.ExitStack() as stack:
+            kind = socket.SOCK_SEQPACKET | socket.SOCK_NONBLOCK
+            self._socket = stack.enter_context(socket.socket(socket.AF_UNIX, kind))
+            try:
                 node = os.open(path, os.O_PATH)
                 stack.callback(os.close, node)
-                # A socket's file cannot be locked, so an abstract name for it is the lock.
+                # A socket's file cannot be locked, so an abstract name for its inode is the lock.
                 found = os.fstat(node)
                 self._socket.bind(f"\0lutlock/{found.st_dev}/{found.st_ino}")
-                self._socket.connect(f"/proc/self/fd/{node}")
-        except OSError as error:
-            self._socket.close()
-            reason = _ADVICE.get(error.errno, error.strerror)
-            raise DeviceFailure(f"cannot open {path}: {reason}") from error
+                self._socket.connect(f"/proc/self/fd/{node}")  # An address holds only a short path.
+            except OSError as error:
+                reason = _ADVICE.get(error.errno, error.strerror)
+                raise DeviceFailure(f"cannot open {path}: {reason}") from error
+            self._held = stack.pop_all()
         self._readable = asyncio.Event()
         self._loop = asyncio.get_running_loop()
         self._loop.add_reader(self._socket.fileno(), self._on_readable)
@@ -80,7 +80,7 @@ class SimulatedWindow:
 
     def close(self) -> None:
         self._loop.remove_reader(self._socket.fileno())
-        self._socket.close()
+        self._held.close()
 
     def _send(self, message: bytes) -> None:
         try:

@@ -28,7 +28,9 @@ class XdmaAddress:
 class XdmaWindow:
     def __init__(self, path: Path) -> None:
         self.name = str(path)
-        self._file = card_file.take(path, absent="there is no such file; is the xdma module loaded?")
+        self._file = card_file.take(
+            path, absent="there is no such file; is the xdma module loaded?"
+        )
 
     async def read(self, offset: int, size: int) -> bytes:
         places = range(offset, offset + size, WORD)

@@ -1,25 +1,25 @@
-"""Starts the simulated device.
-
-Its port is named by way of /proc, so that the name dies with the process. A name in /dev/pts would
-pass to the next terminal that someone opens, where a driver that is reconnecting would find it.
-"""
+"""Starts the simulated device."""
 
 import contextlib
 import os
+import signal
 import subprocess
-import tty
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NoReturn
 
 from lutlock_driver.commands import Profile
+from lutlock_driver.pcie.registers import WINDOW_SIZE
 from lutlock_driver.serial_port import BAUD
-from lutlock_fpga.simulator import verilator
+from lutlock_fpga import root_store
+from lutlock_fpga.simulator import ports, verilator
+from lutlock_fpga.simulator.ports import Bus
 from lutlock_fpga.simulator.verilator import SimulatorError
 
 __all__ = [
     "URLS",
+    "Bus",
     "Simulator",
     "SimulatorError",
     "become",
@@ -30,9 +30,14 @@ __all__ = [
 ]
 
 HARNESS = Path(__file__).with_name("pty_bridge.cpp")
+PCIE_HARNESS = Path(__file__).with_name("axi_bridge.cpp")
+PCIE_HARNESS_FLAGS = ("--prefix", "Vdevice", "-CFLAGS", f"-DWINDOW_SIZE={WINDOW_SIZE}")
 
 CLOCK_HZ = 4 * BAUD
 """The slowest clock that the UART can work with, which leaves the fewest cycles to simulate."""
+
+TAMPER = signal.SIGUSR1
+"""Presses the board's button."""
 
 URLS = {"sim": Profile.FAST} | {f"sim:{profile.label}": profile for profile in Profile}
 """What stands in place of a device's URL to ask for a simulator."""
@@ -43,75 +48,114 @@ class Simulator:
     url: str
     process: subprocess.Popen[bytes]
 
+    def cycles(self) -> int:
+        """How often its clock has ticked. Only for one that is `free_running`."""
+        assert self.process.stdin is not None
+        assert self.process.stdout is not None
+        os.write(self.process.stdin.fileno(), b"?")
+        return int(self.process.stdout.readline())
+
 
 def harness_flags(clock_hz: float) -> list[str]:
     """What Verilator needs in order to build `HARNESS` for a device with this clock."""
     return ["--prefix", "Vdevice", "-CFLAGS", f"-DCLOCKS_PER_BIT={clock_hz / BAUD}"]
 
 
-def build(profile: Profile = Profile.FAST, *, clock_hz: int = CLOCK_HZ) -> Path:
+def build(
+    profile: Profile = Profile.FAST, *, bus: Bus = Bus.UART, clock_hz: int = CLOCK_HZ
+) -> Path:
     """The simulator's program, built on first use. Raises `SimulatorError`."""
+    if bus == Bus.PCIE:
+        top, harness, flags, parameters = "lutlock_pcie", PCIE_HARNESS, [*PCIE_HARNESS_FLAGS], {}
+    else:
+        top, harness, flags = "lutlock_device", HARNESS, harness_flags(clock_hz)
+        parameters = {"ClockHz": clock_hz, "Baud": BAUD}
     return verilator.build(
-        "lutlock_device",
-        harness=HARNESS,
+        top,
+        harness=harness,
         profile=profile,
-        parameters={"ClockHz": clock_hz, "Baud": BAUD, "Simulated": "1'b1"},
+        parameters={**parameters, "Simulated": "1'b1"},
         # A Verilator newer than ours may know new warnings, which must not stop a user.
-        flags=[*harness_flags(clock_hz), "-Wno-fatal"],
+        flags=[*flags, "-Wno-fatal"],
     )
 
 
-def child(profile: Profile = Profile.FAST) -> contextlib.AbstractContextManager[Simulator]:
-    """A simulated device that lasts for a `with` block, and never outlives this process."""
-    return run(build(profile))
+def child(
+    profile: Profile = Profile.FAST, *, bus: Bus = Bus.UART, root: bytes | None = None
+) -> contextlib.AbstractContextManager[Simulator]:
+    """A simulated device that lasts for a `with` block, and never outlives this process.
+
+    Without a `root` secret it is unprovisioned.
+    """
+    return run(build(profile, bus=bus), bus=bus, root=root)
 
 
 @contextlib.contextmanager
-def run(program: Path) -> Iterator[Simulator]:
-    """Like `child`, for any program that was built around `HARNESS`."""
-    line, port = _open_terminal()
-    try:
+def run(
+    program: Path, *, bus: Bus = Bus.UART, root: bytes | None = None, free_running: bool = False
+) -> Iterator[Simulator]:
+    """Like `child`, for any program that was built around the harness of `bus`."""
+    with _handover(program, bus, root) as (directory, (line, port, *others)):
         # Its standard input is its lifeline: the kernel closes our end however we die. A session of
         # its own keeps Ctrl-C from it, so that we can finish what is in flight.
         process = subprocess.Popen(
-            [program, str(line), "--while-stdin"],
-            cwd=program.parent,
+            [program, str(line), "--while-stdin", *["--free-running"] * free_running],
+            cwd=directory,
             stdin=subprocess.PIPE,
-            pass_fds=(line, port),
+            stdout=subprocess.PIPE if free_running else None,
+            pass_fds=(line, port, *others),
             start_new_session=True,
         )
-    finally:
-        os.close(line)
-        os.close(port)
     with process:
         try:
-            yield Simulator(f"serial://{_port_path(process.pid, port)}", process)
+            yield Simulator(bus.url(ports.path(process.pid, port)), process)
         finally:
             process.kill()
 
 
-def become(program: Path, link: Path) -> NoReturn:
+def become(
+    program: Path, link: Path, *, bus: Bus = Bus.UART, root: bytes | None = None
+) -> NoReturn:
     """Turn this process into the simulated device, with its port linked at `link`."""
-    line, port = _open_terminal()
+    with _handover(program, bus, root) as (directory, (line, port, *others)):
+        try:
+            if link.is_symlink() and not link.exists():  # Left by an earlier run.
+                link.unlink()
+            link.symlink_to(ports.path(os.getpid(), port))
+        except OSError as error:
+            raise SimulatorError(f"Cannot make a link at {link}: {error.strerror}.") from error
+        for descriptor in (line, port, *others):
+            os.set_inheritable(descriptor, True)
+        os.chdir(directory)
+        os.execl(program, program, str(line))
+
+
+@contextlib.contextmanager
+def _handover(program: Path, bus: Bus, root: bytes | None) -> Iterator[tuple[Path, list[int]]]:
+    """The directory to start `program` in, and its descriptors: the bus's two, then any others."""
+    descriptors, directory = [*bus.open()], program.parent
+    mask = signal.pthread_sigmask(signal.SIG_BLOCK, [TAMPER])
     try:
-        if link.is_symlink() and not link.exists():  # Left by an earlier run.
-            link.unlink()
-        link.symlink_to(_port_path(os.getpid(), port))
-    except OSError as error:
-        raise SimulatorError(f"Cannot make a link at {link}: {error.strerror}.") from error
-    os.set_inheritable(line, True)
-    os.set_inheritable(port, True)
-    os.chdir(program.parent)
-    os.execl(program, program, str(line))
+        if root is not None:
+            descriptors.append(memory := os.memfd_create(root_store.FILE))
+            os.write(memory, root_store.contents(root).encode())
+            directory = _with_root_from(memory, directory)
+        yield directory, descriptors
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+        for descriptor in descriptors:
+            os.close(descriptor)
 
 
-def _open_terminal() -> tuple[int, int]:
-    """The device's end and the host's. The device holds both, so that hosts can come and go."""
-    line, port = os.openpty()
-    tty.setraw(port)
-    os.set_blocking(line, False)
-    return line, port
+def _with_root_from(descriptor: int, build: Path) -> Path:
+    """A folder of links to the build's memories; the root's is to the reader's own descriptor.
 
-
-def _port_path(pid: int, port: int) -> Path:
-    return Path(f"/proc/{pid}/fd/{port}")
+    So the secret is in no file system, and one folder serves any number of devices.
+    """
+    folder = build / f"root-from-{descriptor}"
+    folder.mkdir(exist_ok=True)
+    targets = {memory.name: f"../{memory.name}" for memory in build.glob("*.hex")}
+    for name, target in (targets | {root_store.FILE: f"/proc/self/fd/{descriptor}"}).items():
+        with contextlib.suppress(FileExistsError):
+            (folder / name).symlink_to(target)
+    return folder

@@ -1,26 +1,17 @@
-// Clocks a device, and joins its UART pins to a pseudo-terminal. It knows nothing of frames.
-//
-//   PROGRAM FD [--while-stdin]
-//
-// FD is the terminal's master side, non-blocking. With --while-stdin the program ends when its
-// standard input does. The clock stops while the device has nothing to do.
-
-#include <poll.h>
-#include <unistd.h>
+// Joins a device's UART pins to a pseudo-terminal, whose master side is its FD. It knows nothing of
+// frames.
 
 #include <cstdint>
-#include <cstdlib>
 #include <deque>
 #include <vector>
 
-#include "Vdevice.h"
+#include "board.h"
 
 namespace {
 
 constexpr double kBit = CLOCKS_PER_BIT;  // Need not be whole.
 constexpr int kBitsPerByte = 10;         // Start, eight of data, stop.
 constexpr int kByte = kBitsPerByte * kBit + 1;
-constexpr int kCyclesPerPoll = 512;
 
 // The host's transmitter. Bytes follow each other with no gap.
 class Transmitter {
@@ -62,25 +53,14 @@ class Receiver {
   int bits_ = 0, count_ = 0, elapsed_ = 0;
 };
 
-void Tick(Vdevice& device) {
-  device.clk_i = 0;
-  device.eval();
-  device.clk_i = 1;
-  device.eval();
-}
-
 }  // namespace
 
 int main(int argc, char** argv) {
-  if (argc < 2) return EXIT_FAILURE;
-  const int line = std::atoi(argv[1]);
-  pollfd watched[] = {{line, POLLIN, 0}, {argc > 2 ? STDIN_FILENO : -1, POLLIN, 0}};
-
-  Vdevice device;
+  Board board(argc, argv);
+  Vdevice& device = board.device;
+  const int line = board.bus;
   device.uart_rx_i = 1;
-  device.rst_i = 1;
-  for (int cycle = 0; cycle < 4; ++cycle) Tick(device);
-  device.rst_i = 0;
+  board.Reset();
 
   Transmitter transmitter;
   Receiver receiver;
@@ -88,10 +68,7 @@ int main(int argc, char** argv) {
   int silent = 0, idle = 0;
   for (;;) {
     const bool wants_bytes = transmitter.bytes.size() < kCyclesPerPoll;
-    watched[0].events = wants_bytes ? POLLIN : 0;
-    poll(watched, 2, idle == kByte ? -1 : 0);
-    if (watched[1].revents) return EXIT_SUCCESS;
-    if (watched[0].revents) {
+    if (board.Poll(wants_bytes ? line : -1, idle == kByte)) {
       uint8_t chunk[1024];
       const ssize_t size = read(line, chunk, sizeof chunk);
       if (size > 0) transmitter.bytes.insert(transmitter.bytes.end(), chunk, chunk + size);
@@ -99,7 +76,7 @@ int main(int argc, char** argv) {
 
     for (int cycle = 0; cycle < kCyclesPerPoll; ++cycle) {
       device.uart_rx_i = transmitter.NextLevel();
-      Tick(device);
+      board.Tick();
       receiver.Sample(device.uart_tx_o);
       silent = receiver.idle() ? silent + (silent < kByte) : 0;
       idle = silent && transmitter.bytes.empty() && !device.busy_o ? idle + (idle < kByte) : 0;
