@@ -1,9 +1,13 @@
+import itertools
 import os
 import shutil
 import subprocess
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
+
+from tests import databases
 
 
 def pytest_addoption(parser):
@@ -48,3 +52,38 @@ def vectors():
     if not folder.is_dir():
         _give_up(f"No test vectors at {folder}; set LUTLOCK_TEST_VECTORS")
     return folder
+
+
+@pytest.fixture(scope="session")
+def postgres_programs():
+    return databases.find_programs() or _give_up("PostgreSQL's server is not installed")
+
+
+@pytest.fixture(scope="session")
+def postgres(postgres_programs):
+    """One real server for the session, or for each of its workers."""
+    with (
+        databases.scratch_folder() as folder,
+        databases.Postgres(postgres_programs, folder) as server,
+    ):
+        yield server
+
+
+@pytest.fixture
+def new_database(request, tmp_path):
+    """Gives the URL of an empty database of the kind that it is asked for."""
+    numbers = itertools.count()
+    with ExitStack() as made:
+
+        def make(kind):
+            if kind == "sqlite":
+                return f"sqlite:///{tmp_path}/store-{next(numbers)}.db"
+            return made.enter_context(request.getfixturevalue("postgres").database())
+
+        yield make
+
+
+@pytest.fixture(params=databases.KINDS)
+def database_url(request, new_database):
+    """Runs the test on an empty database of each kind."""
+    return new_database(request.param)

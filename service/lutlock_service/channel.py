@@ -13,11 +13,12 @@ import struct
 from collections.abc import AsyncIterator, Awaitable, Sequence
 from contextlib import suppress
 from typing import Any, TypeVar, cast
+from weakref import WeakSet
 
 from lutlock_service.audit.entry import Entry, Receipt
 from lutlock_service.audit.group_commit import GroupCommit
 from lutlock_service.backends.jobs import BackendName, Job
-from lutlock_service.custody import Admission, Custody, Status
+from lutlock_service.custody import Admission, Custody, SealStatus, Status
 from lutlock_service.errors import Code, Refusal
 
 T = TypeVar("T")
@@ -43,8 +44,13 @@ async def serve(custody: Custody, connection: socket.socket) -> None:
 
     try:
         async with asyncio.TaskGroup() as calls:
-            async for call in _messages(reader):
-                calls.create_task(answer(*call))
+            watches: WeakSet[asyncio.Task[None]] = WeakSet()
+            async for number, method, arguments in _messages(reader):
+                call = calls.create_task(answer(number, method, arguments))
+                if method == "until_sealed":
+                    watches.add(call)
+            for watch in watches:
+                watch.cancel()
     finally:
         writer.close()
 
@@ -68,6 +74,12 @@ class RemoteCustody:
     async def admit(self) -> Admission:
         return cast(Admission, await self._call("admit"))
 
+    async def until_sealed(self) -> None:
+        await self._call("until_sealed")
+
+    async def check_open(self, to_write: bool = False) -> None:
+        await self._call("check_open", to_write)
+
     def commit(self, entries: Sequence[Entry]) -> Awaitable[list[Receipt]]:
         return self._group.submit(entries)
 
@@ -76,6 +88,12 @@ class RemoteCustody:
 
     async def status(self) -> Status:
         return cast(Status, await self._call("status"))
+
+    async def seal(self) -> SealStatus:
+        return cast(SealStatus, await self._call("seal"))
+
+    async def unseal(self, material: str | None) -> SealStatus:
+        return cast(SealStatus, await self._call("unseal", material))
 
     async def _call(self, method: str, *arguments: object) -> Any:
         number = next(self._numbers)

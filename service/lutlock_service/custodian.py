@@ -1,52 +1,58 @@
 """Owns what must have one owner: the seal, the pen of the audit log, and the devices' ports."""
 
 import asyncio
-from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager
+import logging
+from collections.abc import AsyncIterator, Iterator, Sequence
+from contextlib import asynccontextmanager, contextmanager
 from typing import TypeVar
 
+from sqlalchemy.exc import SQLAlchemyError
+
 from lutlock_service.audit.entry import Entry, Event, Receipt
-from lutlock_service.audit.log import AuditLog
-from lutlock_service.audit.writer import Writer
+from lutlock_service.audit.group_commit import audit_unavailable
+from lutlock_service.audit.log import AuditLog, sealed
 from lutlock_service.backends import devices
 from lutlock_service.backends.devices import Slot
 from lutlock_service.backends.jobs import BackendName, Job
-from lutlock_service.custody import Admission, Status
+from lutlock_service.custody import Admission, SealState, SealStatus, Status
 from lutlock_service.data_directory import DataDirectory
-from lutlock_service.errors import SetupError
+from lutlock_service.errors import Code, Refusal, SetupError
+from lutlock_service.seal import MasterKey, StoreKeys
 from lutlock_service.store import database
-from lutlock_service.store.rows import Rows
+from lutlock_service.unsealing import Seal, Unsealing
 
 T = TypeVar("T")
+
+_STORE_ERRORS = (SQLAlchemyError, TimeoutError)
+
+logger = logging.getLogger(__name__)
 
 
 class Custodian:
     def __init__(
         self, directory: DataDirectory, slots: Sequence[Slot], *, allow_p192: bool = False
     ) -> None:
-        """Unseals the store and checks the head of its log, or raises `SetupError`."""
-        with database.transaction(directory.database, writable=True) as connection:
-            if database.is_blank(connection):
-                raise SetupError(f"The store at {directory.database} was never set up; use --dev.")
-            if not database.is_current(connection):
-                database.migrate(connection)
-            master = directory.unseal(connection)
-            keys = master.store_keys()
-            writer = Writer(master.audit_keys(), Rows(keys.rows))
-            head = writer.read_head(connection, None)
-        self._admission = Admission(
-            directory.database, keys, has_devices=bool(slots), allow_p192=allow_p192
-        )
-        self._log = AuditLog(directory.database, writer, head)
+        with database.transaction(directory.database, writable=False) as connection:
+            self._unsealing = Unsealing(Seal.read(connection))
+        self._directory = directory
         self._slots = slots
+        self._allow_p192 = allow_p192
+        self._log = AuditLog(directory.database)
+        self._keys: StoreKeys | None = None
+        self._sealed = asyncio.Event()
+        self._sealed.set()
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator["Custodian"]:
-        """Enters once each device has been tried, so that first requests do not miss it."""
-        self._log.note(Event.START)
+        """Enters once each device has been tried, so that first requests do not miss it.
+
+        A store with a key file is unsealed first, or this raises `SetupError`.
+        """
         try:
+            await self._start()
             async with asyncio.TaskGroup() as tasks:
                 keepers = [tasks.create_task(slot.keep(self._log.note)) for slot in self._slots]
+                keepers.append(tasks.create_task(self._log.watch()))
                 for slot in self._slots:
                     await slot.attempted.wait()
                 yield self
@@ -57,13 +63,85 @@ class Custodian:
             await self._log.close()
 
     async def admit(self) -> Admission:
-        return self._admission
+        if self._keys is None:
+            raise sealed()
+        return Admission(self._directory.database, self._keys, bool(self._slots), self._allow_p192)
+
+    async def until_sealed(self) -> None:
+        await self._sealed.wait()
+
+    async def check_open(self, to_write: bool = False) -> None:
+        if self._keys is None:
+            raise sealed()
+        if self._log.damaged or (to_write and not self._log.writable):
+            raise audit_unavailable()
 
     async def commit(self, entries: Sequence[Entry]) -> list[Receipt]:
         return await self._log.commit(entries)
 
     async def compute(self, job: Job[T]) -> tuple[T, BackendName]:
+        await self.check_open()
         return await devices.compute(self._slots, job)
 
     async def status(self) -> Status:
-        return Status([slot.status() for slot in self._slots], self._log.head, self._log.writable)
+        await self._log.refresh()
+        await self.check_open()
+        assert self._log.head is not None
+        slots = [slot.status() for slot in self._slots]
+        return Status(slots, self._seal_status(), self._log.head, self._log.writable)
+
+    async def seal(self) -> SealStatus:
+        self._keys = None
+        self._log.seal()
+        self._sealed.set()
+        logger.warning("Sealed by an admin")
+        return self._seal_status()
+
+    async def unseal(self, material: str | None) -> SealStatus:
+        if self._keys is None:
+            with _refusing(Code.STORE_UNAVAILABLE):
+                seal = await self._log.transact(Seal.read)  # There may have been a rekey.
+            if seal != self._unsealing.seal:
+                self._unsealing = Unsealing(seal)
+        if self._keys is None and material is not None:
+            try:
+                master = self._unsealing.add(material)
+            except SetupError as error:
+                raise Refusal(Code.WRONG_UNSEAL_MATERIAL, str(error)) from None
+            if master is not None:
+                with _refusing(Code.AUDIT_UNAVAILABLE):
+                    await self._open(master)
+                self._log.note(Event.UNSEAL)
+                logger.info("Unsealed")
+        return self._seal_status()
+
+    async def _start(self) -> None:
+        self._log.note(Event.START)
+        seal = self._unsealing.seal
+        if seal.threshold is not None:
+            logger.warning("Sealed until `lutlock unseal` has been given %d shares", seal.threshold)
+            return
+        try:
+            await self._open(self._directory.unseal(seal))
+        except _STORE_ERRORS as error:
+            raise SetupError(f"Cannot use the store: {database.cause(error)}.") from None
+
+    async def _open(self, master: MasterKey) -> None:
+        await self._log.unseal(master)
+        self._keys, self._unsealing = master.store_keys(), Unsealing(self._unsealing.seal)
+        self._sealed.clear()
+
+    def _seal_status(self) -> SealStatus:
+        state = SealState.SEALED if self._keys is None else SealState.UNSEALED
+        seal = self._unsealing.seal
+        return SealStatus(state, seal.threshold, seal.share_count, self._unsealing.entered)
+
+
+@contextmanager
+def _refusing(code: Code) -> Iterator[None]:
+    """The caller has no token, so the cause goes to the server's log alone."""
+    try:
+        yield
+    except (*_STORE_ERRORS, SetupError) as error:
+        logger.error("Cannot unseal: %s", database.cause(error))
+        raise Refusal(code, "The store cannot be used. The server's log gives the cause.") from None

@@ -3,13 +3,13 @@
 from collections.abc import Awaitable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum, auto
-from pathlib import Path
 from typing import Protocol, TypeVar
 
 from lutlock_service.audit.chain import Head
 from lutlock_service.audit.entry import Entry, Receipt
 from lutlock_service.backends.jobs import BackendName, Job
 from lutlock_service.seal import StoreKeys
+from lutlock_service.store.database import Location
 
 T = TypeVar("T")
 
@@ -18,7 +18,7 @@ T = TypeVar("T")
 class Admission:
     """What a worker starts with. It travels over the socket, never in arguments or variables."""
 
-    database: Path
+    database: Location
     keys: StoreKeys
     has_devices: bool
     allow_p192: bool
@@ -42,15 +42,37 @@ class DeviceStatus:
     queued: int
 
 
+class SealState(StrEnum):
+    SEALED = auto()
+    UNSEALED = auto()
+
+
+@dataclass(frozen=True)
+class SealStatus:
+    """Of this replica. `threshold` and `shares` are null for a store with a key file."""
+
+    state: SealState
+    threshold: int | None
+    shares: int | None
+    entered: int
+
+
 @dataclass(frozen=True)
 class Status:
     devices: list[DeviceStatus]
+    seal: SealStatus
     head: Head
     audit_writable: bool
 
 
 class Custody(Protocol):
-    async def admit(self) -> Admission: ...
+    async def admit(self) -> Admission:
+        """Raises a `Refusal` while sealed."""
+
+    async def until_sealed(self) -> None: ...
+
+    async def check_open(self, to_write: bool = False) -> None:
+        """Raises a `Refusal` while sealed, or if the store can no longer be believed."""
 
     def commit(self, entries: Sequence[Entry]) -> Awaitable[list[Receipt]]:
         """Resolves once the entries are on disk. Otherwise raises a `Refusal`."""
@@ -59,3 +81,8 @@ class Custody(Protocol):
         """Runs the job on a device. Raises a `Refusal` if none can."""
 
     async def status(self) -> Status: ...
+
+    async def seal(self) -> SealStatus: ...
+
+    async def unseal(self, material: str | None) -> SealStatus:
+        """Takes the unseal key or shares. With None, it only tells how far that has come."""

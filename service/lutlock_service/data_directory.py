@@ -1,113 +1,112 @@
 """Where a store and its secrets are kept, and how a new one is set up.
 
-The unseal key is on disk before the store that needs it, and a store appears in one transaction.
-Set-up can therefore be interrupted at any point and run again, and it never replaces a file.
+The unseal material is safe before the store that needs it, and a store appears in one transaction.
+Set-up can therefore be interrupted at any point and run again, and it never replaces a file. The
+admin token waits under another name until its store exists, which is how a set-up that was
+interrupted is told from a store that was lost.
 """
 
-import os
-import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from sqlalchemy import Connection, insert, select
+from sqlalchemy import Connection
 
-from lutlock_service import clock
+from lutlock_service import maintenance, private_files
 from lutlock_service.access import tokens
-from lutlock_service.access.tokens import Role, Token, TokenState
-from lutlock_service.audit.entry import Entry, Event
-from lutlock_service.audit.writer import Writer
 from lutlock_service.errors import SetupError
-from lutlock_service.identifiers import new_id
-from lutlock_service.seal import KEY_SIZE, MasterKey
-from lutlock_service.store import database, schema
-from lutlock_service.store.rows import Rows
-
-_UNSEAL_PREFIX = "lutlock-unseal1_"
+from lutlock_service.seal import MasterKey
+from lutlock_service.store import database
+from lutlock_service.store.database import Location
+from lutlock_service.unsealing import Material, Seal
 
 
 @dataclass(frozen=True)
 class DataDirectory:
-    database: Path
+    database: Location
     unseal_key: Path
     admin_token: Path
 
     @classmethod
-    def at(cls, path: Path, database_url: str | None = None) -> "DataDirectory":
+    def at(
+        cls, path: Path, database_url: str | None = None, unseal_key: Path | None = None
+    ) -> "DataDirectory":
         path = path.expanduser().absolute()
         return cls(
-            database=database.path_of(database_url) if database_url else path / "lutlock.db",
-            unseal_key=path / "unseal.key",
+            database=database.locate(database_url) if database_url else path / "lutlock.db",
+            unseal_key=(unseal_key or path / "unseal.key").expanduser().absolute(),
             admin_token=path / "admin.token",
         )
 
-    def set_up(self) -> bool:
-        """Makes a store with one admin token, unless there is a store. True if it made one."""
-        for path in (self.unseal_key, self.database):
-            path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        _create(self.database, "")
-        with database.transaction(self.database, writable=True) as connection:
-            if not database.is_blank(connection):
-                return False
-            _create(self.unseal_key, f"{_UNSEAL_PREFIX}{os.urandom(KEY_SIZE).hex()}\n")
-            _create(self.admin_token, f"{tokens.new_secret()}\n")
-            admin_secret = _read_secret(self.admin_token, tokens.PREFIX).hex()
-            _fill(connection, self._read_unseal_key(), tokens.PREFIX + admin_secret)
-        return True
+    def set_up(
+        self, make_material: Callable[[], Material] | None = None, *, adopt_key: bool = False
+    ) -> bool:
+        """Makes a store with one admin token, unless there is a store. True if it made one.
 
-    def unseal(self, connection: Connection) -> MasterKey:
-        sealed = connection.scalar(select(schema.seal))
-        if not isinstance(sealed, bytes):
-            raise SetupError(f"The store at {self.database} has lost its master key.")
-        return MasterKey.unseal(sealed, self._read_unseal_key())
+        Its material is the unseal key file by default. One that is already there is used only
+        with `adopt_key`: it may be all that is left of another store.
+        """
+        draft = self.admin_token.with_suffix(".new")
+        with self.as_it_is() as connection:
+            if is_new := database.is_blank(connection):
+                if self.admin_token.exists():
+                    raise self._lost(self.admin_token)
+                if not draft.exists():
+                    if self.unseal_key.exists() and not adopt_key:
+                        raise self._lost(self.unseal_key)
+                    private_files.create(draft, f"{tokens.new_secret()}\n")
+                material = make_material() if make_material else key_file(self.unseal_key)
+                maintenance.begin_store(connection, material, private_files.read(draft).strip())
+        if not self.admin_token.exists():
+            with suppress(FileNotFoundError):
+                draft.rename(self.admin_token)
+                private_files.sync(self.admin_token)
+        return is_new
 
-    def _read_unseal_key(self) -> bytes:
+    @contextmanager
+    def as_it_is(self) -> Iterator[Connection]:
+        """A transaction in a store that may not exist yet."""
+        self.admin_token.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        if isinstance(self.database, Path) and not self.database.exists():
+            self.database.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            self.database.touch(0o600)
+            private_files.sync(self.database)
+        with database.transaction(self.database, writable=True, as_is=True) as connection:
+            yield connection
+
+    def unseal(self, seal: Seal) -> MasterKey:
+        """With the key file."""
         if not self.unseal_key.exists():
             raise SetupError(
                 f"{self.unseal_key} is missing, and the store's keys cannot be opened without "
-                "it. Put it back from your copy."
+                "it. Put it back from your copy, or give --unseal-key."
             )
-        return _read_secret(self.unseal_key, _UNSEAL_PREFIX)
-
-
-def _fill(connection: Connection, unseal_key: bytes, admin_secret: str) -> None:
-    master = MasterKey()
-    database.migrate(connection)
-    connection.execute(insert(schema.seal).values(wrapped_master_key=master.seal(unseal_key)))
-    admin = Token(
-        id=new_id(),
-        name="admin",
-        role=Role.ADMIN,
-        state=TokenState.ACTIVE,
-        created_at=clock.now(),
-        digest=tokens.digest_of(admin_secret),
-    )
-    writer = Writer(master.audit_keys(), Rows(master.store_keys().rows))
-    entry = Entry(Event.CREATE_TOKEN, detail=f"name={admin.name}", row=admin)
-    writer.append(connection, [entry], writer.begin_log(connection))
-
-
-def _read_secret(path: Path, prefix: str) -> bytes:
-    try:
-        secret = bytes.fromhex(path.read_text("utf-8-sig").strip().removeprefix(prefix))
-    except ValueError:
-        secret = b""
-    if len(secret) != KEY_SIZE:
-        raise SetupError(f"{path} is damaged: it should hold {prefix} and 64 hex digits.")
-    return secret
-
-
-def _create(path: Path, content: str) -> None:
-    """Unless the file exists, makes it whole, synced and readable by its owner alone."""
-    if path.exists():
-        return
-    with tempfile.NamedTemporaryFile("w", dir=path.parent) as draft:
-        draft.write(content)
-        draft.flush()
-        os.fsync(draft.fileno())
-        path.hardlink_to(draft.name)  # Unlike a rename, this fails rather than replace a file.
-    for folder in path.absolute().parents[:2]:  # The directory may be as new as the file.
-        descriptor = os.open(folder, os.O_RDONLY)
         try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)
+            return seal.open(Material.of_key_file(private_files.read(self.unseal_key)).key)
+        except SetupError as error:
+            raise SetupError(f"{self.unseal_key}: {error}") from None
+
+    def keep_admin_token(self, secret: str) -> None:
+        draft = self.admin_token.with_suffix(".new")
+        draft.unlink(missing_ok=True)
+        private_files.create(draft, f"{secret}\n")
+        draft.replace(self.admin_token)
+        private_files.sync(self.admin_token)
+
+    def _lost(self, evidence: Path) -> SetupError:
+        return SetupError(
+            f"There is no store at {self.database}, but {evidence} shows that there was one. "
+            "Check --database, or bring it back with `lutlock restore`. To start afresh, use "
+            "another --data-dir."
+        )
+
+
+def key_file(path: Path) -> Material:
+    """As it reads back from the disk, having been made if it was not there."""
+    if not path.exists():
+        private_files.create(path, Material().key_file())
+    try:
+        return Material.of_key_file(private_files.read(path))
+    except SetupError as error:
+        raise SetupError(f"{path}: {error}") from None

@@ -12,6 +12,7 @@ class Code(StrEnum):
     INVALID_PUBLIC_KEY = auto()
     INVALID_PRIVATE_KEY = auto()
     WRONG_PASSPHRASE = auto()
+    WRONG_UNSEAL_MATERIAL = auto()
     POINT_AT_INFINITY = auto()
     POINT_NOT_ON_CURVE = auto()
     WRONG_CURVE = auto()

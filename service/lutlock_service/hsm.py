@@ -1,15 +1,16 @@
 """The service as a front sees it: authenticate a caller, then run operations or read."""
 
 import asyncio
+from dataclasses import replace
 
 from lutlock_service.access import policy, tokens
 from lutlock_service.access.actions import Action
 from lutlock_service.access.cache import RowCache
 from lutlock_service.access.failures import FailureCounter
 from lutlock_service.access.tokens import Token, TokenState
-from lutlock_service.audit.chain import Record
+from lutlock_service.audit import search
 from lutlock_service.backends.fallback import Fallback
-from lutlock_service.custody import Admission, Custody, Status
+from lutlock_service.custody import Admission, Custody, SealStatus, Status
 from lutlock_service.errors import Code, Refusal
 from lutlock_service.keys import names
 from lutlock_service.keys.alias import Alias
@@ -17,6 +18,7 @@ from lutlock_service.keys.key import Key
 from lutlock_service.operations.attempt import Caller, Means, Refused
 from lutlock_service.operations.pipeline import Pipeline
 from lutlock_service.operations.reaper import Reaper
+from lutlock_service.operations.seal import AskToSeal
 from lutlock_service.seal import Wrapper
 from lutlock_service.store.listing import Listing, Page
 from lutlock_service.store.reader import Reader
@@ -74,6 +76,7 @@ class Hsm:
 
     async def authorise(self, caller: Caller, action: Action) -> None:
         """For a read. It has no commit to check its epoch, so it relies on no cached row."""
+        await self._custody.check_open()
         token = await self._cache.load_token(caller.token.digest)
         policy.check_action(policy.check_token(token), action)
 
@@ -95,14 +98,21 @@ class Hsm:
         return await self._reader.page(Listing.tokens, caller.scope, after=after, limit=limit)
 
     async def read_audit(
-        self, caller: Caller, *, after: int, limit: int
-    ) -> list[tuple[Record, bytes]]:
+        self, caller: Caller, wanted: search.Search, key: str | None = None
+    ) -> search.Page:
+        """`key` is an id, which need not be a stored key's, or a name or an alias."""
         await self.authorise(caller, Action.READ_AUDIT)
-        return await self._reader.records(after, limit)
+        if key is not None:
+            key_id = names.read_reference(key)
+            if not names.is_id(key_id):
+                key_id = policy.check_found(caller.token, await self._reader.key(key_id)).id
+            wanted = replace(wanted, key_id=key_id)
+        return await self._reader.records(wanted)
 
     async def status(self, caller: Caller, action: Action = Action.READ_STATUS) -> Status:
         await self.authorise(caller, action)
         return await self._custody.status()
 
-    async def is_ready(self) -> bool:
-        return (await self._custody.status()).audit_writable
+    async def seal(self, caller: Caller) -> SealStatus:
+        await self.pipeline.run(caller, AskToSeal())
+        return await self._custody.seal()

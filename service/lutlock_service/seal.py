@@ -1,6 +1,6 @@
 """The key hierarchy.
 
-    unseal key (a file) ── wraps ──> master key (in the store) ── HKDF ──> one key a purpose
+    unseal key ── wraps ──> master key (in the store) ── HKDF ──> one key a purpose
 
 The unseal key can therefore be changed without touching anything else. Workers are given the
 `StoreKeys` only: they cannot sign or extend the audit log.
@@ -10,18 +10,15 @@ import os
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 from cryptography.hazmat.primitives.hashes import SHA256
 from cryptography.hazmat.primitives.kdf.hkdf import HKDF
 
-from lutlock_service.errors import SetupError
-
 KEY_SIZE = 32
 _VERSION = b"\x01"
 _NONCE_SIZE = 12
-_MASTER_KEY_CONTEXT = b"lutlock master key"
 
 
 class Wrapper:
@@ -68,17 +65,11 @@ class MasterKey:
     _secret: bytes = field(repr=False, default_factory=lambda: os.urandom(KEY_SIZE))
 
     @classmethod
-    def unseal(cls, sealed: bytes, unseal_key: bytes) -> "MasterKey":
-        try:
-            return cls(Wrapper(unseal_key).unwrap(sealed, _MASTER_KEY_CONTEXT))
-        except (InvalidTag, ValueError):
-            raise SetupError(
-                "The unseal key does not open this store. Put back the unseal.key that was made "
-                "with it."
-            ) from None
+    def unwrap(cls, wrapped: bytes, unseal_key: bytes, context: bytes) -> "MasterKey":
+        return cls(Wrapper(unseal_key).unwrap(wrapped, context))
 
-    def seal(self, unseal_key: bytes) -> bytes:
-        return Wrapper(unseal_key).wrap(self._secret, _MASTER_KEY_CONTEXT)
+    def wrap(self, unseal_key: bytes, context: bytes) -> bytes:
+        return Wrapper(unseal_key).wrap(self._secret, context)
 
     def store_keys(self) -> StoreKeys:
         return StoreKeys(wrapping=self._derive("key wrapping"), rows=self._derive("rows"))
@@ -86,6 +77,10 @@ class MasterKey:
     def audit_keys(self) -> AuditKeys:
         signing = Ed25519PrivateKey.from_private_bytes(self._derive("audit signing"))
         return AuditKeys(signing=signing, tagging=self._derive("audit tagging"))
+
+    def backup_key(self) -> X25519PrivateKey:
+        """Backups are encrypted to its public half, so making one needs no secret."""
+        return X25519PrivateKey.from_private_bytes(self._derive("backups"))
 
     def _derive(self, purpose: str) -> bytes:
         info = f"lutlock v1 {purpose}".encode()

@@ -119,7 +119,7 @@ def test_an_outsider_can_verify_the_log_from_its_description(server):
 
 def test_status_and_probes(server):
     status = server.get("/v1/status")
-    assert (status["devices"], status["seal"]) == ([], {"state": "unsealed"})
+    assert (status["devices"], status["seal"]["state"]) == ([], "unsealed")
     assert status["audit"]["writable"]
     for path in ("/healthz", "/readyz"):
         assert server.http.get(path, headers={"Authorization": ""}).json() == {"status": "ok"}

@@ -17,7 +17,7 @@ EVERY_ROLE = {"admin", "user", "auditor"}
 ANYONE = {*EVERY_ROLE, None}
 
 ROLES = {
-    **dict.fromkeys(["healthz", "readyz"], ANYONE),
+    **dict.fromkeys(["healthz", "readyz", "read_seal", "unseal"], ANYONE),
     **dict.fromkeys(["list_keys", "get_key", "get_public_key", "list_aliases"], EVERY_ROLE),
     "read_status": EVERY_ROLE,
     **dict.fromkeys(["read_audit", "read_audit_head", "list_tokens"], AUDITORS),
@@ -25,7 +25,7 @@ ROLES = {
     **dict.fromkeys(["sign", "verify", "decrypt"], USERS),
     **dict.fromkeys(["disable_key", "enable_key", "delete_key", "restore_key"], ADMINS),
     **dict.fromkeys(["export_key", "set_alias", "delete_alias"], ADMINS),
-    **dict.fromkeys(["create_token", "revoke_token", "resume_token"], ADMINS),
+    **dict.fromkeys(["create_token", "revoke_token", "resume_token", "seal"], ADMINS),
 }
 
 _numbers = count()
@@ -44,7 +44,10 @@ class Step(NamedTuple):
         del request.headers["authorization"]
         if token is not None:
             request.headers["authorization"] = f"Bearer {token}"
-        return server.http.send(request)
+        response = server.http.send(request)
+        if self.action == "seal" and response.is_success:
+            server.post("/unseal", material=(server.data / "unseal.key").read_text())
+        return response
 
 
 def fresh_name():
@@ -86,5 +89,6 @@ def _body(action, key):
         "batch": {"operations": [{"op": "create_key"}, {"op": "ecdh", **on_key, **exchange}, {}]},
         "export_key": {"recipient_public_key": pem(ec.generate_private_key(ec.SECP256R1()))},
         "set_alias": on_key,
+        "unseal": {"material": ""},
         "create_token": {"name": "walker", "role": "user"},
     }.get(action)

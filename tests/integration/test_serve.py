@@ -15,13 +15,15 @@ from tests.service.peer import Peer
     [
         ([], "lutlock serve --dev"),
         (["--dev", "--device", "/dev/ttyUSB0"], "serial:///dev/ttyUSB0"),
-        (["--dev", "--database", "postgresql://localhost/lutlock"], "SQLite"),
+        (["--dev", "--database", "mysql://localhost/lutlock"], "SQLite"),
+        (["--dev", "--database", "postgresql://me:hunter2@%2Fabsent/db"], "LUTLOCK_DATABASE"),
     ],
 )
 def test_a_bad_setting_is_explained_and_sets_nothing_up(tmp_path, options, advice):
     result = lutlock("serve", "--data-dir", tmp_path, "--port", 0, *options)
     assert (result.returncode, advice in result.stderr) == (1, True)
     assert "Traceback" not in result.stderr
+    assert "hunter2" not in result.stderr
     assert not list(tmp_path.iterdir())
 
 

@@ -13,6 +13,14 @@ def directory(tmp_path):
     return directory
 
 
+@pytest.fixture
+def any_directory(tmp_path, database_url):
+    """Likewise, on SQLite and then on PostgreSQL."""
+    directory = DataDirectory.at(tmp_path / "data", database_url)
+    directory.set_up()
+    return directory
+
+
 def pytest_pyfunc_call(pyfuncitem):
     """Runs this folder's `async def` tests."""
     test = pyfuncitem.obj

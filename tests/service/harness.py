@@ -1,7 +1,6 @@
 """The whole service in one process, on a real store."""
 
-import sqlite3
-from contextlib import asynccontextmanager, closing
+from contextlib import asynccontextmanager
 
 import pytest
 
@@ -14,6 +13,8 @@ from lutlock_service.keys.key import Protection, Usage
 from lutlock_service.operations.create_key import CreateKey
 from lutlock_service.operations.tokens import CreateToken
 from lutlock_service.store import database
+from lutlock_service.unsealing import Seal
+from tests.databases import query
 
 
 class Service:
@@ -59,11 +60,10 @@ async def refusal_of(awaitable):
 
 def sql(directory, statement, *parameters):
     """What someone who can write to the database, and no more, can do."""
-    with closing(sqlite3.connect(directory.database, isolation_level=None)) as connection:
-        return connection.execute(statement, parameters).fetchall()
+    return query(directory.database, statement, *parameters)
 
 
 def verified(directory, *, unseal=True, saved=None):
     with database.transaction(directory.database, writable=False) as connection:
-        master = directory.unseal(connection) if unseal else None
+        master = directory.unseal(Seal.read(connection)) if unseal else None
         return verify(connection, master=master, saved=saved)

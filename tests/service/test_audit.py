@@ -7,7 +7,7 @@ from lutlock_service.audit.chain import Head, Record
 from lutlock_service.audit.verify import Tampered
 from lutlock_service.errors import Code, Refusal, SetupError
 from lutlock_service.keys.key import KeyState
-from tests.service.harness import running, sql, verified
+from tests.service.harness import refusal_of, running, sql, verified
 
 
 @pytest.fixture
@@ -67,7 +67,7 @@ async def test_a_log_rolled_back_under_a_server_is_not_extended(directory):
         with pytest.raises(Refusal) as error:
             await service.create("carol")
         assert error.value.code is Code.AUDIT_UNAVAILABLE
-        assert not await service.hsm.is_ready()
+        assert (await refusal_of(service.key("alice"))).code is Code.AUDIT_UNAVAILABLE
 
 
 @pytest.mark.parametrize(

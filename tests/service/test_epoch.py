@@ -5,6 +5,7 @@ from datetime import timedelta
 
 from lutlock_service.access.actions import Action
 from lutlock_service.access.tokens import Role, TokenState
+from lutlock_service.audit.search import Search
 from lutlock_service.errors import Code, Refusal
 from lutlock_service.keys.key import KeyState
 from lutlock_service.operations.aliases import DeleteAlias, SetAlias
@@ -50,7 +51,7 @@ async def test_a_cached_token_stops_for_every_kind_of_request(directory):
             one.hsm.list_tokens(caller, after="", limit=1),
             one.hsm.list_keys(caller, after="", limit=1),
             one.hsm.get_key(caller, "alice"),
-            one.hsm.read_audit(caller, after=0, limit=1),
+            one.hsm.read_audit(caller, Search()),
             one.hsm.status(caller),
         ):
             assert (await refusal_of(request)).code is Code.UNAUTHENTICATED

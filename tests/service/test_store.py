@@ -6,12 +6,11 @@ from alembic.migration import MigrationContext
 from cryptography.exceptions import InvalidTag
 
 from lutlock_service.access import tokens
-from lutlock_service.data_directory import DataDirectory
 from lutlock_service.errors import Code, Refusal, SetupError
 from lutlock_service.keys.key import Key
 from lutlock_service.seal import Wrapper
 from lutlock_service.store import database, schema
-from tests.service.harness import running, sql, verified
+from tests.service.harness import running, sql
 
 
 def test_the_migrations_make_the_schema(directory):
@@ -29,14 +28,6 @@ def test_setting_up_makes_private_files_and_never_replaces_them(directory):
     before = [file.read_bytes() for file in files]
     assert not directory.set_up()
     assert [file.read_bytes() for file in files] == before
-
-
-def test_an_interrupted_set_up_is_finished_with_the_same_secrets(directory):
-    secrets = directory.unseal_key.read_text(), directory.admin_token.read_text()
-    directory.database.write_bytes(b"")
-    assert directory.set_up()
-    assert (directory.unseal_key.read_text(), directory.admin_token.read_text()) == secrets
-    assert verified(directory).seq == 1
 
 
 @pytest.mark.parametrize(
@@ -57,12 +48,6 @@ async def test_a_store_from_a_newer_release_is_refused(directory):
     sql(directory, "UPDATE alembic_version SET version_num = '9999'")
     with pytest.raises(SetupError, match="newer"):
         await running(directory).__aenter__()
-
-
-def test_another_database_is_refused_without_quoting_its_password(tmp_path):
-    with pytest.raises(SetupError, match="SQLite") as error:
-        DataDirectory.at(tmp_path, "postgresql://lutlock:hunter2@localhost/lutlock")
-    assert "hunter2" not in str(error.value)
 
 
 def test_every_bit_of_a_wrapped_secret_and_its_context_counts():

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from lutlock.cli.store_options import DEFAULT_DATA_DIR, Database, DataDir
+from lutlock.cli.store_options import DEFAULT_DATA_DIR, Database, DataDir, UnsealKey, locate
 
 DEFAULT_WORKERS = min(os.cpu_count() or 1, 4)
 
@@ -21,6 +21,7 @@ def serve(
     ] = False,
     data_dir: DataDir = DEFAULT_DATA_DIR,
     database: Database = None,
+    unseal_key: UnsealKey = None,
     port: Annotated[
         int,
         typer.Option(envvar="LUTLOCK_PORT", min=0, max=65535, help="On 127.0.0.1; 0 picks one."),
@@ -60,14 +61,13 @@ def serve(
 
     from lutlock.server import logs, parent
     from lutlock_service.backends.devices import Slot
-    from lutlock_service.data_directory import DataDirectory
 
     logs.start()
-    directory = DataDirectory.at(data_dir, database)
+    directory = locate(data_dir, database, unseal_key)
     listeners = parent.listen(port, workers)
     urls = dict.fromkeys(url.strip() for url in device or ["sim" if dev else "none"])
     slots = [Slot(url, allow_simulator=dev or allow_simulator) for url in urls if url != "none"]
-    if dev and directory.set_up():
+    if dev and directory.set_up(adopt_key=unseal_key is not None):
         parent.logger.info("Made a new store. Keep a copy of %s", directory.unseal_key)
     if dev:
         parent.logger.info("The admin token is in %s", directory.admin_token)

@@ -1,10 +1,16 @@
 """The options that say where a store is."""
 
+import os
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import platformdirs
 import typer
+
+from lutlock_service.errors import SetupError
+
+if TYPE_CHECKING:
+    from lutlock_service.data_directory import DataDirectory
 
 DEFAULT_DATA_DIR = platformdirs.user_data_path("lutlock")
 
@@ -22,6 +28,29 @@ Database = Annotated[
     typer.Option(
         envvar="LUTLOCK_DATABASE",
         metavar="URL",
-        help="A store other than DIR/lutlock.db, as sqlite:///PATH.",
+        help="A store other than DIR/lutlock.db: postgresql://USER@HOST/NAME or sqlite:///PATH.",
     ),
 ]
+UnsealKey = Annotated[
+    Path | None,
+    typer.Option(
+        envvar="LUTLOCK_UNSEAL_KEY_FILE",
+        metavar="FILE",
+        dir_okay=False,
+        readable=False,
+        help="An unseal key other than DIR/unseal.key, such as a Docker or systemd secret.",
+    ),
+]
+
+
+def locate(data_dir: Path, database: str | None, unseal_key: Path | None = None) -> "DataDirectory":
+    from lutlock_service.data_directory import DataDirectory
+
+    directory = DataDirectory.at(data_dir, database, unseal_key)
+    has_password = not isinstance(directory.database, Path) and directory.database.has_password
+    if has_password and database != os.environ.get("LUTLOCK_DATABASE"):
+        raise SetupError(
+            "Every user of this machine can read a command line, so --database takes no password. "
+            "Put the URL in LUTLOCK_DATABASE, or the password in PGPASSWORD or ~/.pgpass."
+        )
+    return directory

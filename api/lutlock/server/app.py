@@ -1,7 +1,7 @@
 """The FastAPI application."""
 
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from typing import Any
 
 from fastapi import FastAPI
@@ -16,13 +16,14 @@ from lutlock.server.routes import (
     ecdh,
     keys,
     life_cycle,
+    seal,
     signatures,
     status,
     tokens,
 )
 from lutlock_service.custody import Custody
 from lutlock_service.errors import Code, Refusal
-from lutlock_service.hsm import Hsm
+from lutlock_service.gate import Gate
 
 
 class _App(FastAPI):
@@ -33,10 +34,12 @@ class _App(FastAPI):
 
 def create_app(custody: Custody) -> FastAPI:
     @asynccontextmanager
-    async def lifespan(_app: FastAPI) -> AsyncIterator[dict[str, Hsm]]:
-        hsm = Hsm(custody, await custody.admit())
-        yield {"hsm": hsm}
-        await hsm.close()
+    async def lifespan(_app: FastAPI) -> AsyncIterator[dict[str, Gate]]:
+        gate = Gate(custody)
+        with suppress(Refusal):  # It may be sealed.
+            await gate.open()
+        yield {"gate": gate}
+        await gate.close()
 
     app = _App(
         title="Lutlock",
@@ -64,6 +67,7 @@ def create_app(custody: Custody) -> FastAPI:
         tokens,
         audit,
         status,
+        seal,
     ):
         app.router.routes.extend(resource.router.routes)
     app.router.routes.append(LeanRoute("/openapi.json", openapi, include_in_schema=False))

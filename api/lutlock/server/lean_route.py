@@ -4,7 +4,7 @@ FastAPI reads each handler's signature for the OpenAPI document, and this class 
 from the same signature, without dependency injection or a second validation of the reply. A
 handler may take:
 
-    hsm: Service       the service, with no token needed
+    gate: Service      the way to the service, which may be sealed; no token is needed
     call: Call         the service and an authenticated caller; the handler's name is its `Action`
     body: Model        the JSON body, whatever the request's content type
     query: Annotated[Model, Query()]
@@ -34,6 +34,7 @@ from lutlock.server import problems
 from lutlock_service.access import policy
 from lutlock_service.access.actions import Action
 from lutlock_service.errors import Code, Refusal
+from lutlock_service.gate import Gate
 from lutlock_service.hsm import Hsm
 from lutlock_service.operations.attempt import Caller
 
@@ -60,7 +61,7 @@ class Authenticated(NamedTuple):
 
 
 Call = Annotated[Authenticated, Security(HTTPBearer(scheme_name="token"))]
-Service = Annotated[Hsm, Depends(lambda: None)]
+Service = Annotated[Gate, Depends(lambda: None)]
 
 
 class LeanRoute(APIRoute):
@@ -72,13 +73,13 @@ class LeanRoute(APIRoute):
         options["operation_id"] = endpoint.__name__
         super().__init__(path, endpoint, **options)
         hints = get_type_hints(endpoint)
-        unknown = hints.keys() - {"hsm", "call", "body", "query", "return", *self.param_convertors}
+        unknown = hints.keys() - {"gate", "call", "body", "query", "return", *self.param_convertors}
         if unknown or self.dependencies:
             raise TypeError(f"{self.name} asks for what a lean route does not supply")
         if path.startswith("/v1/") and "call" not in hints:
             raise TypeError(f"{self.name} is under /v1, so it must take an authenticated call")
         self._action = Action(self.name) if "call" in hints else None
-        self._takes_hsm = "hsm" in hints
+        self._takes_gate = "gate" in hints
         self._body = hints.get("body")
         self._query = hints.get("query")
 
@@ -99,14 +100,15 @@ class LeanRoute(APIRoute):
             await _send(send, self.status_code or 200, b"application/json", reply, request_id)
 
     async def _answer(self, scope: Scope, receive: Receive, request_id: str) -> object:
-        hsm: Hsm = scope["state"]["hsm"]
+        gate: Gate = scope["state"]["gate"]
         if self._action is None:
-            return await self.endpoint(**await self._arguments(scope, receive, hsm))
+            return await self.endpoint(**await self._arguments(scope, receive, gate))
+        hsm = gate.hsm or await gate.open()
         # The body is not read until the caller is known, and may do this.
         caller = await hsm.authenticate(_bearer_token(scope), request_id)
         try:
             policy.check_action(caller.token, self._action)
-            arguments = await self._arguments(scope, receive, hsm)
+            arguments = await self._arguments(scope, receive, gate)
             return await self.endpoint(call=Authenticated(hsm, caller), **arguments)
         except Refusal as refusal:
             raise await hsm.record(caller, self._action, refusal) from None
@@ -115,10 +117,10 @@ class LeanRoute(APIRoute):
         except Exception as error:
             raise await hsm.record(caller, self._action, _failure(error, request_id)) from None
 
-    async def _arguments(self, scope: Scope, receive: Receive, hsm: Hsm) -> dict[str, Any]:
+    async def _arguments(self, scope: Scope, receive: Receive, gate: Gate) -> dict[str, Any]:
         arguments: dict[str, Any] = scope["path_params"]
-        if self._takes_hsm:
-            arguments["hsm"] = hsm
+        if self._takes_gate:
+            arguments["gate"] = gate
         try:
             if self._body:
                 arguments["body"] = self._body.model_validate_json(await _read_body(receive))

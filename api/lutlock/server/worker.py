@@ -11,6 +11,7 @@ import uvloop
 
 from lutlock.server import logs
 from lutlock.server.app import create_app
+from lutlock_service import core_dumps
 from lutlock_service.channel import RemoteCustody
 
 DRAIN_SECONDS = 5
@@ -39,6 +40,7 @@ async def _serve(listener: socket.socket, channel: socket.socket) -> None:
 
 
 if __name__ == "__main__":
+    core_dumps.forbid()
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # uvicorn raises it again after draining.
     logs.start()
     uvloop.run(_serve(*(socket.socket(fileno=int(number)) for number in sys.argv[1:])))

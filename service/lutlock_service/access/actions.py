@@ -36,6 +36,7 @@ class Action(StrEnum):
     READ_AUDIT = auto()
     READ_AUDIT_HEAD = auto()
     READ_STATUS = auto()
+    SEAL = auto()
 
 
 _LOOKING = frozenset(
@@ -63,7 +64,7 @@ OF_ROLE: dict[str, frozenset[Action]] = {
     Role.AUDITOR: _LOOKING | _AUDITING,
 }
 
-ON_EVERY_KEY = frozenset({Action.READ_AUDIT})
+ON_EVERY_KEY = frozenset({Action.READ_AUDIT, Action.SEAL})
 """These show or affect all keys at once, so they need the scope `*`."""
 
 

@@ -8,16 +8,21 @@ commit would hand a valid head to whoever cuts off the tail.
 """
 
 import hashlib
-from typing import NamedTuple
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+from typing import Any, NamedTuple
 
 from cryptography.exceptions import InvalidSignature
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 from pydantic_core import to_json
 
+from lutlock_service import clock
 from lutlock_service.seal import AuditKeys
 
 VERSION = 1
 GENESIS = bytes(32)
+
+_GREATEST_SKEW = timedelta(minutes=1)
 
 
 class Record(NamedTuple):
@@ -33,11 +38,16 @@ class Record(NamedTuple):
     input: str | None
     detail: str | None
     changed: str | None
-    """The id of the key or token whose row was written with this record."""
+    """The id of the key, alias or token whose row was written with this record."""
 
 
 def link(previous: bytes, record: tuple[object, ...]) -> bytes:
     return hashlib.sha256(previous + to_json(record)).digest()
+
+
+def link_kept(previous: bytes, row: Sequence[Any]) -> bytes:
+    """Takes a row of `audit`. Its hash is covered too, since the hash before it is gone."""
+    return link(previous, (*row[:-2], row[-2].hex()))
 
 
 def tag(digest: bytes, keys: AuditKeys) -> bytes:
@@ -47,18 +57,24 @@ def tag(digest: bytes, keys: AuditKeys) -> bytes:
 class Head(NamedTuple):
     """Binary values are hex. The epoch is signed too, so no one can hide a revocation."""
 
-    version: int
-    seq: int
-    hash: str
-    time: str
-    epoch: int
-    public_key: str
-    signature: str
+    version: int = VERSION
+    seq: int = 0
+    hash: str = GENESIS.hex()
+    time: str = ""
+    epoch: int = 0
+    generation: int = 1
+    """Each restore begins a new one."""
+    pruned_seq: int = 0
+    pruned_hash: str = GENESIS.hex()
+    """The chain in the store goes on from this record. Up to it, the chain is in archives."""
+    kept_hash: str = GENESIS.hex()
+    """A chain of only the pruned records that changed a row, which the store keeps."""
+    public_key: str = ""
+    signature: str = ""
 
-    @classmethod
-    def sign(cls, keys: AuditKeys, *, seq: int, digest: bytes, time: str, epoch: int) -> "Head":
-        fields = (VERSION, seq, digest.hex(), time, epoch, keys.public_key)
-        return cls(*fields, keys.signing.sign(_message(fields)).hex())
+    def signed(self, keys: AuditKeys) -> "Head":
+        head = self._replace(public_key=keys.public_key)
+        return head._replace(signature=keys.signing.sign(_message(head[:-1])).hex())
 
     def is_signed_by(self, public_key: str) -> bool:
         try:
@@ -67,6 +83,19 @@ class Head(NamedTuple):
         except (InvalidSignature, TypeError, ValueError):
             return False
         return True
+
+
+def time_after(head: Head) -> str:
+    """The time of the next commit. Searches by time rely on its never going backwards.
+
+    Replicas' clocks differ a little, so a head may be ahead of ours. One that is far ahead came
+    from a wrong clock, which must not falsify every later record.
+    """
+    now = clock.now()
+    if now < head.time:
+        lead = datetime.fromisoformat(head.time) - datetime.fromisoformat(now)
+        return head.time if lead < _GREATEST_SKEW else now
+    return now
 
 
 def _message(fields: tuple[object, ...]) -> bytes:

@@ -24,6 +24,13 @@ class Event(StrEnum):
     DEVICE_UP = auto()
     DEVICE_DOWN = auto()
     AUDIT_INTERRUPTED = auto()
+    UNSEAL = auto()
+    REKEY = auto()
+    PRUNE = auto()
+    RESTORE = auto()
+    SALVAGE = auto()
+    SUSPEND_TOKEN = auto()
+    SUSPEND_DELETION = auto()
 
 
 class Entry(NamedTuple):

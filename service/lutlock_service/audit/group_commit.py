@@ -41,12 +41,12 @@ class GroupCommit:
             group, self._waiting = self._waiting, []
             try:
                 receipts = await self._commit([entry for entries, _ in group for entry in entries])
-            except Refusal:
+            except Refusal as refusal:
                 # Those in line fail too, or each would wait out a time limit of its own.
                 group, self._waiting = group + self._waiting, []
                 for _, future in group:
                     if not future.cancelled():
-                        future.set_exception(audit_unavailable())
+                        future.set_exception(Refusal(refusal.code, refusal.detail))
                 continue
             start = 0
             for entries, future in group:

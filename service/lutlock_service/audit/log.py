@@ -2,45 +2,86 @@
 
 import asyncio
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
+from contextlib import suppress
+from functools import partial
+from typing import TypeVar
+
+from sqlalchemy import Connection
 
 from lutlock_service import clock
+from lutlock_service.audit import stored_head
 from lutlock_service.audit.chain import Head
 from lutlock_service.audit.entry import Entry, Event, Receipt
 from lutlock_service.audit.group_commit import GroupCommit, audit_unavailable
+from lutlock_service.audit.stored_head import Damaged
 from lutlock_service.audit.writer import Writer
-from lutlock_service.errors import Refusal
+from lutlock_service.errors import Code, Refusal
+from lutlock_service.seal import AuditKeys, MasterKey
 from lutlock_service.store import database
+from lutlock_service.store.database import Location
+from lutlock_service.store.rows import Rows
 
 COMMIT_TIMEOUT = 4.0
 """Seconds after which callers are refused. The commit itself may still complete."""
 
 RETRY_INTERVAL = 0.5
+WATCH_INTERVAL = 1.0
+
+T = TypeVar("T")
 
 logger = logging.getLogger(__name__)
 
 
+def sealed() -> Refusal:
+    return Refusal(Code.SEALED, "The server is sealed. An operator must run `lutlock unseal`.")
+
+
 class AuditLog:
-    def __init__(self, path: Path, writer: Writer, head: Head) -> None:
-        self.head = head
+    def __init__(self, location: Location) -> None:
+        self.head: Head | None = None
+        """The newest that this process has seen. It outlasts a seal, which thus hides nothing."""
         self.writable = True
-        self._engine = database.open_engine(path, writable=True)
-        self._writer = writer
+        self.damaged = False
+        self._engine = database.open_engine(location, writable=True)
+        self._pen: tuple[AuditKeys, Writer] | None = None
         self._thread = ThreadPoolExecutor(1, "audit")
         self._group = GroupCommit(self._commit_group)
         self._notes: list[Entry] = []
         self._noting: asyncio.Task[None] | None = None
 
+    async def unseal(self, master: MasterKey) -> None:
+        keys = master.audit_keys()
+        self.head = await self.transact(lambda store: stored_head.lock(store, keys, self.head))
+        self._pen = keys, Writer(keys, Rows(master.store_keys().rows))
+        self._start_noting()
+
+    def seal(self) -> None:
+        self._pen = None
+
     async def commit(self, entries: Sequence[Entry]) -> list[Receipt]:
         return await self._group.submit(entries)
+
+    async def refresh(self) -> None:
+        """Checks the stored head, and learns of what other replicas have written."""
+        if self.writable:  # If it is not, a note is being tried again and again.
+            with suppress(Refusal):
+                await self.commit([])
+
+    async def watch(self) -> None:
+        """Until cancelled. An idle server too must notice that its log has gone."""
+        while True:
+            await asyncio.sleep(WATCH_INTERVAL)
+            await self.refresh()
 
     def note(self, event: Event, detail: str | None = None) -> None:
         """Records what the service saw for itself, trying for as long as it takes."""
         self._notes.append(Entry(event, detail=detail))
-        if self._noting is None or self._noting.done():
-            self._noting = asyncio.create_task(self._commit_notes())
+        self._start_noting()
+
+    async def transact(self, work: Callable[[Connection], T]) -> T:
+        return await self._on_thread(partial(self._transact, work))
 
     async def close(self) -> None:
         if self._noting is not None:
@@ -49,8 +90,12 @@ class AuditLog:
         self._thread.shutdown(cancel_futures=True)
         self._engine.dispose()
 
+    def _start_noting(self) -> None:
+        if self._noting is None or self._noting.done():
+            self._noting = asyncio.create_task(self._commit_notes())
+
     async def _commit_notes(self) -> None:
-        while notes := self._notes.copy():
+        while self._pen and (notes := self._notes.copy()):
             try:
                 await self.commit(notes)
             except Refusal:
@@ -59,30 +104,44 @@ class AuditLog:
                 del self._notes[: len(notes)]
 
     async def _commit_group(self, entries: Sequence[Entry]) -> list[Receipt]:
-        loop = asyncio.get_running_loop()
+        if self._pen is None:
+            raise sealed()
         try:
-            async with asyncio.timeout(COMMIT_TIMEOUT):
-                receipts = await loop.run_in_executor(self._thread, self._write, entries)
+            receipts = await self._on_thread(partial(self._write, *self._pen, entries))
         except Exception as error:
+            newly_damaged = isinstance(error, Damaged) and not self.damaged
+            if self.writable or newly_damaged:
+                logger.error("The audit log cannot be written: %s", database.cause(error))
             if self.writable:
-                self.writable = False
-                logger.error("The audit log cannot be written: %s", _cause(error))
                 # Retrying this note is also how an idle server learns that it has recovered.
                 self.note(Event.AUDIT_INTERRUPTED, f"since={clock.now()}")
+            self.writable, self.damaged = False, self.damaged or newly_damaged
             raise audit_unavailable() from None
-        if not self.writable:
-            self.writable = True
+        if entries and not self.writable:
+            self.writable, self.damaged = True, False
             logger.info("The audit log is being written again")
         return receipts
 
-    def _write(self, entries: Sequence[Entry]) -> list[Receipt]:
-        with self._engine.begin() as connection:
-            head, receipts = self._writer.append(connection, entries, self.head)
-        self.head = head
+    async def _on_thread(self, work: Callable[[], T]) -> T:
+        try:
+            async with asyncio.timeout(COMMIT_TIMEOUT):
+                return await asyncio.get_running_loop().run_in_executor(self._thread, work)
+        except TimeoutError:
+            raise TimeoutError(f"the store took more than {COMMIT_TIMEOUT:g} seconds") from None
+
+    def _write(self, keys: AuditKeys, writer: Writer, entries: Sequence[Entry]) -> list[Receipt]:
+        def write(connection: Connection) -> tuple[Head, list[Receipt]]:
+            if entries:
+                return writer.append(connection, entries, self.head)
+            return stored_head.lock(connection, keys, self.head), []
+
+        self.head, receipts = self._transact(write)
         return receipts
 
-
-def _cause(error: Exception) -> str:
-    if isinstance(error, TimeoutError):
-        return f"a commit took more than {COMMIT_TIMEOUT:g} seconds"
-    return str(error.__cause__ or error)
+    def _transact(self, work: Callable[[Connection], T]) -> T:
+        with self._engine.connect() as connection:
+            with connection.begin():
+                result = work(connection)
+            if not database.is_in_place(connection):
+                raise Damaged("its file was removed or replaced")
+        return result

@@ -1,94 +1,93 @@
 """Checks a store's log, and its rows against the log, in one snapshot and constant memory.
 
-What the result is worth depends on where the signing key comes from. The unseal key or a saved
-head fixes it. With neither, the store vouches for itself, and only careless changes are found.
+What the result is worth depends on where the signing key comes from. The unseal material, a saved
+head or the public key fixes it. With none, the store vouches for itself, and only careless changes
+are found.
 """
 
-import hmac
+from typing import Any
 
 from sqlalchemy import Connection, func, select, union_all
 from sqlalchemy.exc import DBAPIError
 
-from lutlock_service.access.tokens import Token
 from lutlock_service.audit import chain
 from lutlock_service.audit.chain import Head
+from lutlock_service.audit.walk import Tampered, Walk, check_saved, marks_of
 from lutlock_service.errors import Refusal
-from lutlock_service.keys.alias import Alias
-from lutlock_service.keys.key import Key
 from lutlock_service.seal import AuditKeys, MasterKey
-from lutlock_service.store import schema
-from lutlock_service.store.rows import TABLES, R, Rows
+from lutlock_service.store import database, schema
+from lutlock_service.store.rows import TABLES, Rows
+
+_audit = schema.audit.c
+_RECORDS = select(schema.audit).order_by(_audit.seq)
 
 
-class Tampered(Exception):  # noqa: N818
-    """The message names the first bad record or row."""
-
-
-def verify(connection: Connection, *, master: MasterKey | None, saved: Head | None) -> Head:
+def verify(
+    connection: Connection,
+    *,
+    master: MasterKey | None,
+    saved: Head | None = None,
+    public_key: str | None = None,
+) -> Head:
     stored = connection.execute(select(schema.head)).first()
     if stored is None:
         raise Tampered("The signed head is missing.")
     head = Head(*stored)
     keys = master.audit_keys() if master else None
-    public_key = keys.public_key if keys else saved.public_key if saved else head.public_key
-    if saved and not saved.is_signed_by(public_key):
-        raise Tampered("The saved head is not one of this log's: its signature does not match.")
+    public_key = public_key or (keys or saved or head).public_key
+    if head.pruned_seq != 0 and not head.is_signed_by(public_key):
+        raise Tampered("The head has a bad signature.")
 
-    last_seq, digest = _walk(connection, keys, saved)
-    if not head.is_signed_by(public_key):
-        raise Tampered(f"The head, after record {last_seq}, has a bad signature.")
-    for name, signed in (("signed", head), ("saved", saved)):
-        if signed and last_seq < signed.seq:
-            raise Tampered(
-                f"Record {last_seq + 1} is missing: the log was cut short, and the {name} head "
-                f"is at record {signed.seq}."
-            )
-    if last_seq > head.seq:
-        raise Tampered(f"Record {head.seq + 1} was added after the signed head.")
-    if digest.hex() != head.hash:
-        raise Tampered(f"The chain was rewritten at or before record {last_seq}.")
-
+    _check_kept(connection, head)
+    _walk(connection, head, keys, saved).end_at(head, public_key)
+    check_saved(saved, public_key, after=head.pruned_seq, head=head)
     if master:
-        rows = Rows(master.store_keys().rows)
-        _check_macs(connection, rows, Key)
-        _check_macs(connection, rows, Alias)
-        _check_macs(connection, rows, Token)
+        _check_macs(connection, Rows(master.store_keys().rows))
     _check_rows_are_newest(connection)
     return head
 
 
-def _walk(connection: Connection, keys: AuditKeys | None, saved: Head | None) -> tuple[int, bytes]:
-    seq, digest = 0, chain.GENESIS
+def _check_kept(connection: Connection, head: Head) -> None:
+    digest, seq = chain.GENESIS, None
     try:
-        for row in connection.execute(select(schema.audit).order_by("seq")):
-            record, (stored_digest, stored_tag) = row[:-2], row[-2:]
-            if record[1] != seq + 1:
-                raise Tampered(f"Record {seq + 1} is missing: record {record[1]} is in its place.")
-            digest = chain.link(digest, record)
-            if digest != stored_digest:
-                raise Tampered(f"Record {seq + 1} was edited or moved: its hash does not match.")
-            if keys and not hmac.compare_digest(stored_tag, chain.tag(digest, keys)):
-                raise Tampered(f"Record {seq + 1} was rewritten: its tag does not match.")
-            seq += 1
-            if saved and seq == saved.seq and digest.hex() != saved.hash:
-                raise Tampered(f"The log differs from the saved head at or before record {seq}.")
+        for row in database.stream(connection, _RECORDS.where(_audit.seq <= head.pruned_seq)):
+            digest, seq = chain.link_kept(digest, row), row.seq
+    except (AttributeError, DBAPIError, TypeError, ValueError):
+        raise Tampered("A record kept from before a prune cannot be read.") from None
+    if head.pruned_seq and digest.hex() != head.kept_hash:
+        raise Tampered(
+            f"The records kept from before record {head.pruned_seq + 1} were changed. The "
+            "archives have them as they were."
+        )
+    if seq is not None and not head.pruned_seq:
+        raise Tampered(f"Record {seq} was added before the first.")
+
+
+def _walk(connection: Connection, head: Head, keys: AuditKeys | None, saved: Head | None) -> Walk:
+    start = bytes.fromhex(head.pruned_hash) if head.pruned_seq else chain.GENESIS
+    walk = Walk(head.pruned_seq, start, marks_of(saved, head))
+    try:
+        for row in database.stream(connection, _RECORDS.where(_audit.seq > head.pruned_seq)):
+            walk.step_stored(row, keys)
     except (DBAPIError, TypeError, ValueError):
-        raise Tampered(f"Record {seq + 1} cannot be read.") from None
-    return seq, digest
+        raise Tampered(f"Record {walk.seq + 1} cannot be read.") from None
+    return walk
 
 
-def _check_macs(connection: Connection, rows: Rows, kind: type[R]) -> None:
-    for stored in connection.execute(select(TABLES[kind])):
-        try:
-            rows.authenticate(kind, stored)
-        except Refusal:
-            name = kind.__name__
-            raise Tampered(f"{name} {stored.id} was made or edited outside Lutlock.") from None
+def _check_macs(connection: Connection, rows: Rows) -> None:
+    kind: Any
+    for kind, table in TABLES.items():
+        for stored in database.stream(connection, select(table)):
+            try:
+                rows.authenticate(kind, stored)
+            except Refusal:
+                name = kind.__name__
+                raise Tampered(f"{name} {stored.id} was made or edited outside Lutlock.") from None
 
 
 def _check_rows_are_newest(connection: Connection) -> None:
     """The rows must be exactly those that the log last wrote."""
-    changed, seq = schema.audit.c.changed, schema.audit.c.seq
+    changed, seq = _audit.changed, _audit.seq
     logged = select(changed, func.max(seq)).where(changed.is_not(None)).group_by(changed)
     stored = union_all(*(select(table.c.id, table.c.seq) for table in TABLES.values())).subquery()
 

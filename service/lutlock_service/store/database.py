@@ -1,83 +1,131 @@
-"""Connections to SQLite, set up so that a commit survives the loss of power."""
+"""One way to reach a store, whether it is a SQLite file or a PostgreSQL database.
 
-import sqlite3
-from collections.abc import Iterator
+`postgres` is imported only where it is used, since its driver is slow to load.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeAlias
 
-from sqlalchemy import Connection, Engine, QueuePool, create_engine, event, inspect, make_url, text
-from sqlalchemy.exc import ArgumentError, DBAPIError
+from sqlalchemy import Connection, Engine, Row, Select, Table, inspect, text
+from sqlalchemy.exc import DBAPIError
 
 from lutlock_service.errors import SetupError
-from lutlock_service.store import schema
+from lutlock_service.store import schema, sqlite
+
+if TYPE_CHECKING:
+    from lutlock_service.store.postgres import Address
+
+Location: TypeAlias = "Path | Address"
 
 LOCK_TIMEOUT = 2.0
-"""Seconds to wait for another process's write lock."""
+"""Seconds that a server waits for the write lock."""
+
+_OPERATORS_LOCK_TIMEOUT = 30.0
+_SET_UP = "`lutlock init` or `lutlock serve --dev` sets one up"
 
 
-def path_of(url: str) -> Path:
-    try:
-        parsed = make_url(url.strip())
-    except (ArgumentError, ValueError):
-        parsed = None
-    if parsed is None or parsed.drivername != "sqlite" or parsed.database in (None, "", ":memory:"):
-        # The URL is not quoted, since it may hold a password.
-        raise SetupError("The database must be a SQLite file, as in sqlite:////var/lib/lutlock.db")
-    return Path(str(parsed.database)).expanduser()
+def locate(url: str) -> Location:
+    scheme, _, rest = url.strip().partition("://")
+    if re.fullmatch(r"postgres(ql)?(\+psycopg)?", scheme.lower()):
+        from lutlock_service.store import postgres
+
+        return postgres.Address.parse(f"postgresql://{rest}")
+    if scheme.lower() == "sqlite" and re.fullmatch(r"/(?!:memory:)[^?]+", rest):
+        return Path(rest[1:]).expanduser().absolute()
+    # The URL is not quoted, since it may hold a password.
+    raise SetupError(
+        "The database must be a SQLite file, as in sqlite:////var/lib/lutlock.db, or PostgreSQL, "
+        "as in postgresql://USER@HOST/NAME."
+    )
 
 
-def open_engine(path: Path, *, writable: bool) -> Engine:
-    """Never creates the file. A writable engine takes the write lock as a transaction begins."""
-    uri = f"{path.absolute().as_uri()}?mode={'rw' if writable else 'ro'}"
-    begin = "BEGIN IMMEDIATE" if writable else "BEGIN"
+def open_engine(location: Location, *, writable: bool, serving: bool = True) -> Engine:
+    """A server's engine gives up soon. An operator's waits for long statements and busy locks."""
+    lock_timeout = LOCK_TIMEOUT if serving else _OPERATORS_LOCK_TIMEOUT
+    if isinstance(location, Path):
+        return sqlite.open_engine(location, writable=writable, lock_timeout=lock_timeout)
+    from lutlock_service.store import postgres
 
-    def connect() -> sqlite3.Connection:
-        connection = sqlite3.connect(
-            uri, uri=True, timeout=LOCK_TIMEOUT, isolation_level=None, check_same_thread=False
-        )
-        if writable:
-            connection.execute("PRAGMA journal_mode = WAL")
-            connection.execute("PRAGMA synchronous = FULL")
-            connection.execute("PRAGMA fullfsync = ON")  # macOS's plain fsync leaves data cached.
-        return connection
-
-    engine = create_engine("sqlite://", creator=connect, poolclass=QueuePool, hide_parameters=True)
-    event.listen(engine, "begin", lambda connection: connection.exec_driver_sql(begin))
-    return engine
+    return postgres.open_engine(
+        location, writable=writable, lock_timeout=lock_timeout, serving=serving
+    )
 
 
 @contextmanager
-def transaction(path: Path, *, writable: bool) -> Iterator[Connection]:
-    """One transaction for an operator's command, with errors fit to be shown to them."""
-    if not path.is_file():
-        raise SetupError(f"There is no store at {path}. `lutlock serve --dev` sets one up.")
-    engine = open_engine(path, writable=writable)
+def connect(location: Location, *, writable: bool) -> Iterator[Connection]:
+    """A connection for an operator's command, with errors fit to be shown to them."""
+    if isinstance(location, Path) and not location.is_file():
+        raise SetupError(f"There is no store at {location}. {_SET_UP}.")
+    engine = open_engine(location, writable=writable, serving=False)
     try:
-        with engine.begin() as connection:
+        with engine.connect() as connection:
             yield connection
     except DBAPIError as error:
-        raise SetupError(f"Cannot use the store at {path}: {error.orig}.") from None
+        raise SetupError(f"Cannot use the store at {location}: {cause(error)}.") from None
     finally:
         engine.dispose()
+
+
+@contextmanager
+def transaction(location: Location, *, writable: bool, as_is: bool = False) -> Iterator[Connection]:
+    """One snapshot or one change, in a store of this release unless it is wanted `as_is`."""
+    with connect(location, writable=writable) as connection, connection.begin():
+        if writable and not isinstance(location, Path):
+            from lutlock_service.store import postgres
+
+            postgres.exclude_operators(connection)
+        if not as_is:
+            if is_blank(connection):
+                raise SetupError(f"There is no store at {location}. {_SET_UP}.")
+            check_revision(connection.scalar(text("SELECT version_num FROM alembic_version")))
+        yield connection
 
 
 def is_blank(connection: Connection) -> bool:
     return not inspect(connection).get_table_names()
 
 
-def is_current(connection: Connection) -> bool:
-    return bool(
-        connection.scalar(text("SELECT version_num FROM alembic_version")) == schema.REVISION
-    )
+def is_in_place(connection: Connection) -> bool:
+    """Whether what a writer has just committed can be found again."""
+    return connection.dialect.name != "sqlite" or sqlite.is_in_place(connection)
+
+
+def check_revision(revision: object) -> None:
+    if revision != schema.REVISION:
+        raise SetupError("The store was written by a newer Lutlock. Upgrade this one.")
 
 
 def migrate(connection: Connection) -> None:
     # Imported late: Alembic is large, and a server with a current store never needs it.
-    from alembic import command, config, util
+    from alembic import command, config
 
     settings = config.Config(attributes={"connection": connection})
     settings.set_main_option("script_location", "lutlock_service.store:migrations")
-    try:
-        command.upgrade(settings, schema.REVISION)
-    except util.CommandError:
-        raise SetupError("The store was written by a newer Lutlock. Upgrade this one.") from None
+    command.upgrade(settings, schema.REVISION)
+
+
+def stream(connection: Connection, query: Select[*tuple[Any, ...]]) -> Iterator[Row[Any]]:
+    """The rows, in constant memory."""
+    # SQLite streams by itself, and a row that it cannot decode must not take others with it.
+    options = {} if connection.dialect.name == "sqlite" else {"yield_per": 1000}
+    with connection.execute(query, execution_options=options) as rows:
+        yield from rows
+
+
+def insert_many(connection: Connection, table: Table, rows: Sequence[Sequence[Any]]) -> None:
+    """Takes tuples in the columns' order: binding by name would cost more than the insert."""
+    if connection.dialect.name == "sqlite":
+        sqlite.insert_many(connection, table, rows)
+    else:
+        from lutlock_service.store import postgres
+
+        postgres.insert_many(connection, table, rows)
+
+
+def cause(error: Exception) -> str:
+    """On one line, and without the statement or the values that it failed on."""
+    original = getattr(error, "orig", None) or error
+    return str(original).partition("\n")[0] or type(original).__name__

@@ -3,22 +3,24 @@
 import asyncio
 import logging
 from collections.abc import Callable
-from pathlib import Path
 from typing import TypeVar
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection
 from sqlalchemy.exc import SQLAlchemyError
 
 from lutlock_service.access.scope import Scope
 from lutlock_service.access.tokens import Token
-from lutlock_service.audit.chain import Record
+from lutlock_service.audit import search
 from lutlock_service.errors import Code, Refusal
 from lutlock_service.keys import names
 from lutlock_service.keys.alias import Alias
 from lutlock_service.keys.key import Key
-from lutlock_service.store import database, schema
+from lutlock_service.store import database
 from lutlock_service.store.listing import Listing
 from lutlock_service.store.rows import R, Rows
+
+READ_TIMEOUT = 4.0
+"""Seconds after which the caller is refused."""
 
 T = TypeVar("T")
 
@@ -26,8 +28,8 @@ logger = logging.getLogger(__name__)
 
 
 class Reader:
-    def __init__(self, path: Path, rows: Rows) -> None:
-        self._engine = database.open_engine(path, writable=False)
+    def __init__(self, location: database.Location, rows: Rows) -> None:
+        self._engine = database.open_engine(location, writable=False)
         self._rows = rows
 
     async def token(self, digest: str) -> Token | None:
@@ -60,11 +62,8 @@ class Reader:
         listing = Listing(self._rows, within, after=after, limit=limit)
         return await self._read(lambda store: query(listing, store))
 
-    async def records(self, after: int, limit: int) -> list[tuple[Record, bytes]]:
-        """Audit records, each with its hash."""
-        page = select(schema.audit).where(schema.audit.c.seq > after).order_by("seq").limit(limit)
-        stored = await self._read(lambda store: store.execute(page).all())
-        return [(Record(*fields), digest) for *fields, digest, _tag in stored]
+    async def records(self, wanted: search.Search) -> search.Page:
+        return await self._read(lambda store: search.page(store, wanted))
 
     def close(self) -> None:
         self._engine.dispose()
@@ -81,7 +80,8 @@ class Reader:
                 return query(connection)
 
         try:
-            return await asyncio.to_thread(run)
-        except SQLAlchemyError as error:
-            logger.error("Cannot read the store: %s", error.__cause__ or error)
+            async with asyncio.timeout(READ_TIMEOUT):
+                return await asyncio.to_thread(run)
+        except (SQLAlchemyError, TimeoutError) as error:
+            logger.error("Cannot read the store: %s", database.cause(error))
             raise Refusal(Code.STORE_UNAVAILABLE, "The store cannot be read. Try again.") from None

@@ -30,7 +30,17 @@ def _sparse_index(name: str, column: str, *others: str) -> Index:
     return Index(name, column, *others, sqlite_where=is_set, postgresql_where=is_set)
 
 
-seal = Table("seal", metadata, Column("wrapped_master_key", LargeBinary, nullable=False))
+seal = Table(
+    "seal",
+    metadata,
+    Column("threshold", Integer),
+    Column("share_digests", Text, nullable=False),
+    Column("backup_key", Text, nullable=False),
+    Column("wrapped_master_key", Text, nullable=False),
+)
+
+IS_SIGNING = text("action = 'sign'")
+"""SQLite uses a partial index only for a query that spells out its condition."""
 
 keys = Table(
     "keys",
@@ -98,18 +108,22 @@ audit = Table(
     Column("version", Integer, nullable=False),
     Column("seq", _Seq, primary_key=True, autoincrement=False),
     Column("time", Text, nullable=False),
-    Column("principal", Text, nullable=False),
-    Column("action", Text, nullable=False),
-    Column("key_id", Text),
+    Column("principal", _Ordered, nullable=False),
+    Column("action", _Ordered, nullable=False),
+    Column("key_id", _Ordered),
     Column("outcome", Text, nullable=False),
     Column("backend", Text),
     Column("request_id", Text),
-    Column("input", Text),
+    Column("input", _Ordered),
     Column("detail", Text),
     Column("changed", _Ordered),
     Column("hash", LargeBinary, nullable=False),
     Column("tag", LargeBinary, nullable=False),
     _sparse_index("audit_changed", "changed", "seq"),
+    Index("audit_key_id", "key_id", "seq"),
+    Index("audit_principal", "principal", "seq"),
+    Index("audit_action", "action", "seq"),
+    Index("audit_signed", "input", "seq", sqlite_where=IS_SIGNING, postgresql_where=IS_SIGNING),
 )
 
 head = Table(
@@ -120,6 +134,10 @@ head = Table(
     Column("hash", Text, nullable=False),
     Column("time", Text, nullable=False),
     Column("epoch", _Seq, nullable=False),
+    Column("generation", Integer, nullable=False),
+    Column("pruned_seq", _Seq, nullable=False),
+    Column("pruned_hash", Text, nullable=False),
+    Column("kept_hash", Text, nullable=False),
     Column("public_key", Text, nullable=False),
     Column("signature", Text, nullable=False),
 )

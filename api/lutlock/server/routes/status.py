@@ -8,17 +8,11 @@ from fastapi import APIRouter
 
 from lutlock.server.lean_route import Call, LeanRoute, Service
 from lutlock.server.routes.audit import HeadReply
-from lutlock_service.audit.group_commit import audit_unavailable
-from lutlock_service.custody import DeviceStatus
+from lutlock_service.custody import DeviceStatus, SealStatus
 
 VERSION = version("lutlock")
 
 router = APIRouter(tags=["status"], route_class=LeanRoute)
-
-
-@dataclass
-class SealStatus:
-    state: Literal["unsealed"] = "unsealed"
 
 
 @dataclass
@@ -42,10 +36,10 @@ class ProbeReply:
 
 @router.get("/v1/status")
 async def read_status(call: Call) -> StatusReply:
-    """The devices, the seal and the audit log. A server that cannot unseal does not start."""
+    """The devices, the seal and the audit log."""
     status = await call.hsm.status(call.caller)
     audit = AuditStatus(status.audit_writable, HeadReply(*status.head))
-    return StatusReply(VERSION, status.devices, SealStatus(), audit)
+    return StatusReply(VERSION, status.devices, status.seal, audit)
 
 
 @router.get("/healthz")
@@ -55,8 +49,8 @@ async def healthz() -> ProbeReply:
 
 
 @router.get("/readyz")
-async def readyz(hsm: Service) -> ProbeReply:
-    """Whether keys can be used, which needs the audit log and no device."""
-    if not await hsm.is_ready():
-        raise audit_unavailable()
+async def readyz(gate: Service) -> ProbeReply:
+    """Whether keys can be used, which needs the seal open and the audit log, but no device."""
+    await gate.open()
+    await gate.custody.check_open(to_write=True)
     return ProbeReply()

@@ -10,7 +10,13 @@ down_revision = None
 def upgrade() -> None:
     seq = BigInteger().with_variant(Integer, "sqlite")
     ordered = Text().with_variant(Text(collation="C"), "postgresql")
-    op.create_table("seal", Column("wrapped_master_key", LargeBinary, nullable=False))
+    op.create_table(
+        "seal",
+        Column("threshold", Integer),
+        Column("share_digests", Text, nullable=False),
+        Column("backup_key", Text, nullable=False),
+        Column("wrapped_master_key", Text, nullable=False),
+    )
     op.create_table(
         "keys",
         Column("id", ordered, primary_key=True),
@@ -67,13 +73,13 @@ def upgrade() -> None:
         Column("version", Integer, nullable=False),
         Column("seq", seq, primary_key=True, autoincrement=False),
         Column("time", Text, nullable=False),
-        Column("principal", Text, nullable=False),
-        Column("action", Text, nullable=False),
-        Column("key_id", Text),
+        Column("principal", ordered, nullable=False),
+        Column("action", ordered, nullable=False),
+        Column("key_id", ordered),
         Column("outcome", Text, nullable=False),
         Column("backend", Text),
         Column("request_id", Text),
-        Column("input", Text),
+        Column("input", ordered),
         Column("detail", Text),
         Column("changed", ordered),
         Column("hash", LargeBinary, nullable=False),
@@ -86,6 +92,10 @@ def upgrade() -> None:
         Column("hash", Text, nullable=False),
         Column("time", Text, nullable=False),
         Column("epoch", seq, nullable=False),
+        Column("generation", Integer, nullable=False),
+        Column("pruned_seq", seq, nullable=False),
+        Column("pruned_hash", Text, nullable=False),
+        Column("kept_hash", Text, nullable=False),
         Column("public_key", Text, nullable=False),
         Column("signature", Text, nullable=False),
     )
@@ -98,3 +108,9 @@ def upgrade() -> None:
         is_set = text(f"{columns[0]} IS NOT NULL")
         name = f"{table}_{columns[0]}"
         op.create_index(name, table, columns, sqlite_where=is_set, postgresql_where=is_set)
+    for column in ("key_id", "principal", "action"):
+        op.create_index(f"audit_{column}", "audit", [column, "seq"])
+    signs = text("action = 'sign'")
+    op.create_index(
+        "audit_signed", "audit", ["input", "seq"], sqlite_where=signs, postgresql_where=signs
+    )

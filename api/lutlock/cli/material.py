@@ -1,0 +1,150 @@
+"""Unseal material on its way from and to people. It is never an argument."""
+
+import sys
+import termios
+import tty
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, TypeVar
+
+import typer
+
+from lutlock_service.errors import SetupError
+
+if TYPE_CHECKING:
+    from lutlock_service.data_directory import DataDirectory
+    from lutlock_service.seal import MasterKey
+    from lutlock_service.unsealing import Material, Seal
+
+T = TypeVar("T")
+
+ShareFiles = Annotated[
+    list[Path] | None,
+    typer.Option(
+        "--share",
+        metavar="FILE",
+        help="Holds a share; may be repeated. Without it, shares are asked for.",
+    ),
+]
+ShareCount = Annotated[
+    int | None,
+    typer.Option("--shares", metavar="N", help="Make N SLIP-39 shares in place of a key file."),
+]
+Threshold = Annotated[int | None, typer.Option(metavar="M", help="The shares needed to unseal.")]
+ShareDir = Annotated[
+    Path | None,
+    typer.Option(metavar="DIR", help="Write each new share to a file here, and print none."),
+]
+
+
+def master_key(
+    directory: "DataDirectory", seal: "Seal", files: Sequence[Path] | None
+) -> "MasterKey":
+    if seal.threshold is not None:
+        return from_shares(seal, files)
+    if files:
+        raise SetupError("This store opens with an unseal key, not shares. Give --unseal-key.")
+    return directory.unseal(seal)
+
+
+def from_shares(seal: "Seal", files: Sequence[Path] | None, name: str = "Share") -> "MasterKey":
+    from lutlock_service.unsealing import Unsealing
+
+    unsealing = Unsealing(seal)
+    master = offer(
+        unsealing.add, files, lambda: f"{name} {unsealing.entered + 1} of {seal.threshold}"
+    )
+    if master is None:
+        raise SetupError(
+            f"{seal.threshold} different shares are needed, not {unsealing.entered}. Nothing "
+            "was changed."
+        )
+    return master
+
+
+def offer(
+    take: Callable[[str], T | None],
+    files: Sequence[Path] | None,
+    prompt: Callable[[], str],
+    *,
+    in_words: bool = True,
+) -> T | None:
+    """Gives `take` each file, or else what is typed, until it returns something."""
+    from lutlock_service import private_files
+
+    texts = map(private_files.read, files) if files else _typed(prompt, in_words)
+    for number, text in enumerate(texts):
+        try:
+            if (result := take(text)) is not None:
+                return result
+        except SetupError as error:
+            if files:
+                raise SetupError(f"{files[number]}: {error}") from None
+            if not sys.stdin.isatty():
+                raise
+            print(error, file=sys.stderr)
+    return None
+
+
+def new_shares(count: int | None, threshold: int | None, folder: Path | None) -> "Material | None":
+    from lutlock_service.unsealing import Material
+
+    if count is None and threshold is None and folder is None:
+        return None
+    if count is None or threshold is None:
+        raise SetupError("Give both --shares and --threshold.")
+    return Material.shared(threshold=threshold, count=count)
+
+
+def hand_out(material: "Material", folder: Path | None) -> list[Path]:
+    """Prints the shares, or writes them and returns their files."""
+    from lutlock_service import private_files, shares
+
+    texts = [shares.label(mnemonic, len(material.mnemonics)) for mnemonic in material.mnemonics]
+    if folder is None:
+        print(*texts, sep="\n\n", end="\n\n", flush=True)
+        return []
+    files = [folder / f"share-{number}.txt" for number in range(1, len(texts) + 1)]
+    if any(folder.glob("share-*.txt")):
+        raise SetupError(f"{folder} already holds shares. Choose another --share-dir.")
+    for file, text in zip(files, texts, strict=True):
+        private_files.create(file, f"{text}\n")
+    return files
+
+
+def _typed(prompt: Callable[[], str], in_words: bool) -> Iterator[str]:
+    """A share may take several lines. An empty line at a terminal, or the end of input, stops."""
+    from lutlock_service import shares
+
+    at_terminal = sys.stdin.isatty()
+    while True:
+        text = ""
+        with _unechoed(at_terminal):
+            if at_terminal:
+                print(f"{prompt()} (not shown): ", end="", file=sys.stderr, flush=True)
+            while line := sys.stdin.buffer.readline().decode(errors="ignore"):
+                text += line
+                if line.isspace() and at_terminal:
+                    break
+                if text.strip() and not (in_words and shares.is_unfinished(text)):
+                    break
+        if not text.strip():
+            return
+        yield text
+
+
+@contextmanager
+def _unechoed(at_terminal: bool) -> Iterator[None]:
+    """`getpass` would show or drop the later lines of a share that is pasted."""
+    if not at_terminal:
+        yield
+        return
+    before, quiet = termios.tcgetattr(sys.stdin), termios.tcgetattr(sys.stdin)
+    quiet[tty.LFLAG] &= ~termios.ECHO
+    termios.tcsetattr(sys.stdin, termios.TCSANOW, quiet)
+    try:
+        yield
+    finally:
+        termios.tcsetattr(sys.stdin, termios.TCSANOW, before)
+        print(file=sys.stderr)

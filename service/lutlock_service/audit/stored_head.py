@@ -1,0 +1,72 @@
+"""The head's row, which is also the store's write lock. It is believed only once checked."""
+
+from sqlalchemy import Connection, insert, select, update
+
+from lutlock_service.audit.chain import Head
+from lutlock_service.errors import SetupError
+from lutlock_service.seal import AuditKeys
+from lutlock_service.store import schema
+
+_audit, _head = schema.audit.c, schema.head.c
+
+_LOCK = select(
+    schema.head,
+    select(_audit.hash).where(_audit.seq == _head.seq).scalar_subquery(),
+    select(_audit.seq).where(_audit.seq == _head.pruned_seq + 1).scalar_subquery(),
+).with_for_update(of=schema.head)
+_WRITE = update(schema.head)
+
+
+class Damaged(SetupError):  # noqa: N818
+    def __init__(self, cause: str) -> None:
+        super().__init__(
+            f"The audit log will not be extended: {cause}. Run `lutlock audit verify`, and "
+            "restore the store from a backup."
+        )
+
+
+def begin(connection: Connection, head: Head) -> Head:
+    connection.execute(insert(schema.head), head._asdict())
+    return head
+
+
+def write(connection: Connection, head: Head) -> Head:
+    connection.execute(_WRITE, head._asdict())
+    return head
+
+
+def lock(connection: Connection, keys: AuditKeys, known: Head | None) -> Head:
+    """The head, if it is genuine, the log has both its ends, and it continues `known`."""
+    stored = connection.execute(_LOCK).first()
+    if stored is None:
+        raise Damaged("its head is missing")
+    head, (last_hash, first_seq) = Head._make(stored[:-2]), stored[-2:]
+    is_empty = head.seq == head.pruned_seq
+    if head == known and (is_empty or (first_seq and last_hash == bytes.fromhex(head.hash))):
+        return head
+
+    # Another replica has written. Having waited for its lock, PostgreSQL gave us its head but not
+    # yet its records, so they are read again.
+    if not head.is_signed_by(keys.public_key):
+        raise Damaged("its head has a bad signature")
+    if known is not None and not continues(connection, head, known):
+        raise Damaged(f"it no longer leads to record {known.seq}")
+    newest = select(_audit.seq, _audit.hash).order_by(_audit.seq.desc()).limit(1)
+    if connection.execute(newest).first() != (head.seq, bytes.fromhex(head.hash)):
+        raise Damaged(f"it does not end at its head, record {head.seq}")
+    if not first_seq and _hash_at(connection, head.pruned_seq + 1) is None:
+        raise Damaged(f"its first record, {head.pruned_seq + 1}, is missing")
+    return head
+
+
+def continues(connection: Connection, head: Head, earlier: Head) -> bool:
+    if head.generation < earlier.generation or head.seq < earlier.seq:
+        return False
+    if earlier.seq > head.pruned_seq:
+        return _hash_at(connection, earlier.seq) == bytes.fromhex(earlier.hash)
+    # Its record is gone, but only a holder of the signing key can prune.
+    return head.generation == earlier.generation
+
+
+def _hash_at(connection: Connection, seq: int) -> object:
+    return connection.scalar(select(_audit.hash).where(_audit.seq == seq))

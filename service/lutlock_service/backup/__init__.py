@@ -1,0 +1,1 @@
+"""A store as one encrypted file, and the way back from it."""

@@ -1,0 +1,44 @@
+"""Files that appear whole, synced and readable by their owner alone, or not at all."""
+
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO
+
+from lutlock_service.errors import SetupError
+
+
+@contextmanager
+def creating(path: Path) -> Iterator[IO[bytes]]:
+    """Never replaces a file."""
+    if path.exists():
+        raise SetupError(f"{path} exists, and will not be replaced.")
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with tempfile.NamedTemporaryFile(dir=path.parent, prefix=f".{path.name}.") as draft:
+        yield draft
+        draft.flush()
+        os.fsync(draft.fileno())
+        path.hardlink_to(draft.name)  # Unlike a rename, this fails rather than replace a file.
+    sync(path)
+
+
+def create(path: Path, text: str) -> None:
+    with creating(path) as file:
+        file.write(text.encode())
+
+
+def sync(path: Path) -> None:
+    for each in (path, *path.absolute().parents[:2]):  # The directory may be as new as the file.
+        if os.access(each, os.R_OK):
+            descriptor = os.open(each, os.O_RDONLY)
+            try:
+                os.fsync(descriptor)
+            finally:
+                os.close(descriptor)
+
+
+def read(path: Path) -> str:
+    """A secret is ASCII, so bytes that are not text can only be an editor's marks."""
+    return path.read_text("utf-8-sig", errors="ignore").replace("\0", "")
