@@ -10,6 +10,11 @@ from tests.service.peer import Peer
 EXCHANGE = {"peer_public_key": Peer().public_key}
 
 
+@pytest.fixture
+def server(replicas):
+    return replicas[0]
+
+
 @pytest.mark.parametrize("role", ["admin", "user", "auditor", None])
 def test_every_route_with_every_role_and_with_none(server, role):
     token = role and server.post("/v1/tokens", name="walker", role=role)["token"]
@@ -41,12 +46,12 @@ def test_every_route_needs_its_own_action_and_no_other(server):
             assert step.take(server, only).is_success, step.action
 
 
-def test_every_route_refuses_a_revoked_token_that_is_cached(server):
+def test_every_route_refuses_a_revoked_token_that_is_cached(server, replicas):
     for step in steps(server):
         if None not in ROLES[step.action]:
             call = client_for(server, "admin")
             assert call("GET", "/v1/status").is_success
-            server.http.delete(f"/v1/tokens/{call.token['id']}").raise_for_status()
+            replicas[1].http.delete(f"/v1/tokens/{call.token['id']}").raise_for_status()
             assert step.take(server, call.token["token"]).status_code == 401, step.action
 
 

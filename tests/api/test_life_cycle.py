@@ -20,6 +20,11 @@ RECIPIENTS = {
 }
 
 
+@pytest.fixture
+def server(replicas):
+    return replicas[0]
+
+
 def new_key(server, **fields):
     return "/v1/keys/" + server.post("/v1/keys", name=fresh_name(), **fields)["name"]
 

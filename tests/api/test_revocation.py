@@ -1,4 +1,4 @@
-"""No request that starts after a change has returned gets past it, on any worker."""
+"""No request that starts after a change has returned gets past it, on any worker or replica."""
 
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -22,7 +22,9 @@ CHANGES = {
 }
 
 
-def check_that_it_holds(change, admin, servers):
+@pytest.mark.parametrize("change", CHANGES)
+def test_a_change_holds_under_load(replicas, change):
+    admin = replicas[0]
     method, path, code = CHANGES[change]
     key, alias = admin.post("/v1/keys")["id"], fresh_name()
     admin.http.put(f"/v1/aliases/{alias}", json={"key": key}).raise_for_status()
@@ -42,7 +44,7 @@ def check_that_it_holds(change, admin, servers):
                 return last_success, reply.get("code")
 
     with ExitStack() as stack, ThreadPoolExecutor(CLIENTS) as pool:
-        clients = [stack.enter_context(servers[n % len(servers)].client()) for n in range(CLIENTS)]
+        clients = [stack.enter_context(replicas[n % 2].client()) for n in range(CLIENTS)]
         ends = pool.map(keep_asking, clients)
         try:
             wait_for(lambda: len(served) == CLIENTS)
@@ -54,8 +56,3 @@ def check_that_it_holds(change, admin, servers):
         for last_success, last_code in ends:
             assert last_success < changed.json()["audit_seq"]
             assert last_code == code
-
-
-@pytest.mark.parametrize("change", CHANGES)
-def test_a_change_holds_under_load(server, change):
-    check_that_it_holds(change, server, [server])

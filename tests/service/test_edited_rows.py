@@ -23,6 +23,11 @@ ROWS = {
 OTHER_VALUES = {str: lambda old: f"{old}*", int: lambda old: old + 1, bool: lambda old: not old}
 
 
+@pytest.fixture
+def directory(any_directory):
+    return any_directory
+
+
 def read(directory, name):
     with database.transaction(directory.database, writable=False) as connection:
         query = select(schema.metadata.tables[name]).where(ROWS[name][0])

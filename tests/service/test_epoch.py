@@ -3,6 +3,8 @@
 import asyncio
 from datetime import timedelta
 
+import pytest
+
 from lutlock_service.access.actions import Action
 from lutlock_service.access.tokens import Role, TokenState
 from lutlock_service.audit.search import Search
@@ -16,6 +18,11 @@ from tests.service.harness import refusal_of, running, sql, verified
 from tests.service.peer import Peer
 
 EXCHANGE = Ecdh(key="alice", peer_public_key=Peer().public_key)
+
+
+@pytest.fixture
+def directory(any_directory):
+    return any_directory
 
 
 async def warm(service):

@@ -4,6 +4,8 @@ import random
 from fnmatch import fnmatchcase
 from itertools import product
 
+import pytest
+
 from lutlock_service.access.scope import Scope
 from lutlock_service.access.tokens import Role
 from lutlock_service.operations.aliases import SetAlias
@@ -11,6 +13,11 @@ from tests.service.harness import running
 
 NAMES = ["".join(name) for size in range(3) for name in product("aZz", *["-_z"] * size)]
 PATTERNS = [*NAMES, *(f"{name}*" for name in NAMES)]
+
+
+@pytest.fixture
+def directory(any_directory):
+    return any_directory
 
 
 def matching(patterns):

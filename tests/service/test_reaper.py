@@ -4,6 +4,7 @@ from datetime import timedelta
 import pytest
 
 from lutlock_service import clock
+from lutlock_service.data_directory import DataDirectory
 from lutlock_service.errors import Code
 from lutlock_service.keys.key import KeyState, Protection, Usage
 from lutlock_service.operations import reaper
@@ -14,6 +15,11 @@ from tests.service.harness import refusal_of, running, sql, verified
 from tests.service.peer import Peer
 
 EXCHANGE = Ecdh(key="alice", peer_public_key=Peer().public_key)
+
+
+@pytest.fixture
+def directory(any_directory):
+    return any_directory
 
 
 @pytest.fixture
@@ -46,6 +52,20 @@ async def test_a_key_is_destroyed_when_due_by_any_replica_and_for_good(directory
         assert (await refusal_of(one.create("alice"))).code is Code.NAME_TAKEN
     assert destructions(directory) == [key.id]
     verified(directory)
+
+
+async def test_sqlite_keeps_no_copy_of_a_destroyed_key(tmp_path, wait):
+    directory = DataDirectory.at(tmp_path / "data")
+    directory.set_up()
+    async with running(directory) as service:
+        keys = [await service.create() for _ in range(60)]
+        for key in keys[1:]:
+            await service.run(DeleteKey(key.id))
+        wait(days=7)
+        await service.hsm.reaper.sweep()
+    sql(directory, "PRAGMA wal_checkpoint(TRUNCATE)")
+    stored = b"".join(file.read_bytes() for file in tmp_path.glob("data/lutlock.db*"))
+    assert [key for key in keys if key.wrapped_scalar.encode() in stored] == keys[:1]
 
 
 async def test_replicas_that_sweep_by_themselves_destroy_each_key_once(
