@@ -54,3 +54,4 @@ $(BIN)/pip:
 .PHONY: faults
 faults: setup ## Flip bits in a simulated PROFILE: SCALE times as many as the tests do, from SEED
 	$(BIN)/python -m tests.fpga.core.campaign $(PROFILE) $(or $(SCALE),10) $(or $(SEED),0)
+	$(BIN)/python -m tests.fpga.warden.campaign $(PROFILE) $(or $(SCALE),10) $(or $(SEED),0)

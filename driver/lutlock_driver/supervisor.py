@@ -7,7 +7,6 @@ from typing import Self
 
 from lutlock_driver import address
 from lutlock_driver.channel import DEADLINE
-from lutlock_driver.commands import Opcode
 from lutlock_driver.device import Device
 from lutlock_driver.errors import DeviceFailure
 from lutlock_driver.known_answers import check_known_answers
@@ -77,7 +76,7 @@ class Supervisor:
             # The heartbeat finds a device that froze while idle, before a request waits on it.
             while True:
                 await device.ended(within=_HEARTBEAT_SECONDS)
-                await device.call(Opcode.INFO)
+                await device.ping()
         finally:
             await device.close()
 

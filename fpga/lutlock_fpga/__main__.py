@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 from lutlock_driver.commands import Profile
-from lutlock_fpga import bitstream, export
+from lutlock_fpga import bitstream, cycle_counts, export
 from lutlock_fpga.simulator.verilator import SimulatorError
 from lutlock_fpga.synthesis import SynthesisError
 
@@ -24,7 +24,7 @@ def main() -> None:
         return
     print(f"Synthesising and routing into {directory}. This takes some minutes.", flush=True)
     try:
-        figures = {**bitstream.cycles(profile), **bitstream.build(directory, profile)}
+        figures = {**cycle_counts.measure(profile), **bitstream.build(directory, profile)}
     except (SynthesisError, SimulatorError) as error:
         sys.exit(str(error))
     bitstream.record(profile, figures)

@@ -7,14 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from lutlock_driver.commands import Opcode, Profile, Status
-from lutlock_driver.curves import Curve
-from lutlock_driver.device import operands
-from lutlock_fpga import design, floorplan, profiles, synthesis
-from lutlock_fpga.microcode.assembler import Image, assemble
-from lutlock_fpga.programs import fast
-from lutlock_fpga.simulator import bench
-from lutlock_fpga.simulator.verilator import SimulatorError
+from lutlock_driver.commands import Profile
+from lutlock_fpga import design, floorplan, provisioning, root_store, synthesis
 
 BOARD = design.RTL.parent / "boards" / "ulx3s"
 RESULTS = design.RTL.parent / "results.json"
@@ -38,6 +32,8 @@ def build(directory: Path, profile: Profile) -> dict[str, object]:
     """Routes every revision, and returns the figures of the slowest."""
     flow = FLOWS[profile]
     clock = flow.clock_mhz
+    directory.mkdir(parents=True, exist_ok=True)
+    (directory / provisioning.WIRING).write_text(root_store.placeholder(provisioning.WIRING))
     netlist = synthesis.synthesise(
         directory,
         BOARD.name,
@@ -58,32 +54,6 @@ def build(directory: Path, profile: Profile) -> dict[str, object]:
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         slowest = min(pool.map(route, flow.seeds), key=lambda routed: routed.mhz)
     return {"clock_mhz": clock, **asdict(slowest)}
-
-
-def cycles(profile: Profile) -> dict[str, object]:
-    """Whole commands on the RTL, by the core's own counter. Any valid operands give the same."""
-
-    def count(image: Image, curve: Curve, opcode: Opcode) -> int:
-        peer = curve.generator if opcode == Opcode.ECDH else None
-        payload = operands(curve, (2).to_bytes(curve.size), peer)
-        [result] = bench.run(bench.build(profile), image, [(opcode, payload)])
-        if result.status != Status.OK:
-            raise SimulatorError(f"The core answered {opcode.name} with {result.status.name}.")
-        return result.cycles
-
-    shipped, curves = profiles.image(profile), profiles.BUILDS[profile].curves
-    by_curve = {
-        curve.name: {
-            "ecdh_cycles": count(shipped, curve, Opcode.ECDH),
-            "keygen_cycles": count(shipped, curve, Opcode.PUBLIC_KEY),
-        }
-        for curve in curves
-    }
-    figures: dict[str, object] = {**by_curve[curves[0].name], "curves": by_curve}
-    if profile == Profile.FAST:
-        unblinded = assemble(fast.build(shipped.units, blinded=False))
-        figures["unblinded_cycles"] = count(unblinded, curves[0], Opcode.ECDH)
-    return figures
 
 
 def record(profile: Profile, figures: dict[str, object]) -> None:

@@ -3,11 +3,12 @@
 from pathlib import Path
 
 from lutlock_driver.commands import Profile
-from lutlock_fpga import core_package, link_package, profiles
+from lutlock_fpga import core_package, link_package, pcie_package, profiles, root_store
 from lutlock_fpga.bounds.limbs import LIMB_BITS
 from lutlock_fpga.microcode import isa
 from lutlock_fpga.microcode.assembler import Image
 from lutlock_fpga.microcode.units import WORD_BITS
+from lutlock_fpga.warden import package as warden_package
 
 _PACKAGE = Path(__file__).parent
 RTL = _PACKAGE / "rtl" if (_PACKAGE / "rtl").is_dir() else _PACKAGE.parent / "rtl"
@@ -17,9 +18,18 @@ RTL = _PACKAGE / "rtl" if (_PACKAGE / "rtl").is_dir() else _PACKAGE.parent / "rt
 def emit(directory: Path, profile: Profile = Profile.FAST) -> list[Path]:
     """Writes what is generated into `directory`, and returns every source in compile order."""
     core = emit_core(directory, profile)
-    package = directory / "link_pkg.sv"
-    package.write_text(link_package.render())
-    return [*core, package, *_sources(RTL / "link"), *_sources(RTL)]
+    image = profiles.warden_image(profile)
+    warden_package.write_memories(directory, image)
+    (directory / root_store.FILE).write_text(root_store.contents(None))
+    packages = {
+        directory / "warden_pkg.sv": warden_package.render(image),
+        directory / "link_pkg.sv": link_package.render(),
+        directory / "pcie_pkg.sv": pcie_package.render(),
+    }
+    for path, text in packages.items():
+        path.write_text(text)
+    folders = (RTL / name for name in ("warden", "link", "noise", "pcie", ""))
+    return [*core, *packages, *(path for folder in folders for path in _sources(folder))]
 
 
 def emit_core(directory: Path, profile: Profile) -> list[Path]:

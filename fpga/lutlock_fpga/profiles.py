@@ -13,6 +13,8 @@ from lutlock_fpga.microcode.assembler import Image, assemble
 from lutlock_fpga.microcode.program import Program
 from lutlock_fpga.microcode.units import Units
 from lutlock_fpga.programs import fast, multi
+from lutlock_fpga.warden import program as warden
+from lutlock_fpga.warden.programs import main
 
 
 @dataclass(frozen=True)
@@ -66,3 +68,8 @@ BUILDS = {
 def image(profile: Profile) -> Image:
     build = BUILDS[profile]
     return assemble(build.program(build.units))
+
+
+@cache
+def warden_image(profile: Profile) -> warden.Image:
+    return main.build(profile, BUILDS[profile].curves)

@@ -1,8 +1,13 @@
 """The device's root secret, as the contents of the one block RAM that holds it."""
 
+import hashlib
 import os
 import secrets
 from pathlib import Path
+
+from coincurve import PublicKey
+from cryptography.hazmat.primitives.hashes import SHA256
+from cryptography.hazmat.primitives.kdf.hkdf import HKDF
 
 FILE = "root.hex"
 ROOT_SIZE = 32
@@ -11,13 +16,27 @@ WORDS = 512
 
 MARKER = b"lutlock root 1\0\0"
 """Comes before the secret, and gives the layout's version. Without it a device is unprovisioned."""
+IDENTITY_LABEL = b"lutlock identity 1"
 
 
 def contents(root: bytes | None) -> str:
     """The text that $readmemh takes."""
-    if root is not None and len(root) != ROOT_SIZE:
+    if root is None:
+        return placeholder(FILE)
+    if len(root) != ROOT_SIZE:
         raise ValueError(f"a root secret is {ROOT_SIZE} bytes, not {len(root)}")
-    return as_words(MARKER + root if root else b"")
+    return as_words(MARKER + root)
+
+
+def identity(root: bytes) -> bytes:
+    """The public key that a device with this root secret proves, compressed."""
+    scalar = HKDF(SHA256(), ROOT_SIZE, salt=root, info=None).derive(IDENTITY_LABEL)
+    return PublicKey.from_secret(scalar).format()
+
+
+def placeholder(name: str) -> str:
+    """A public pattern that nothing else in a bitstream has, by which ecpbram finds a memory."""
+    return as_words(hashlib.shake_128(name.encode()).digest(2 * WORDS))
 
 
 def as_words(data: bytes) -> str:

@@ -23,9 +23,6 @@ module engine #(
   logic [15:0] length, request_data, reply_data, reply_length;
   logic [31:0] cycles;
 
-  logic unused;
-  assign unused = ^{noise_valid_i, noise_i, tamper_i};
-
   link #(.Simulated(Simulated)) u_link (
     .ready_i(ready), .start_o(start), .opcode_o(opcode), .length_o(length),
     .request_read_i(request_read), .request_addr_i(request_addr), .request_data_o(request_data),
@@ -34,8 +31,8 @@ module engine #(
     .*
   );
 
-  core u_core (
-    .clk_i, .rst_i,
+  warden #(.Simulated(Simulated)) u_warden (
+    .clk_i, .rst_i, .noise_valid_i, .noise_i, .tamper_i,
     .ready_o(ready), .start_i(start), .opcode_i(opcode), .length_i(length),
     .request_read_o(request_read), .request_addr_o(request_addr), .request_data_i(request_data),
     .reply_write_o(reply_write), .reply_addr_o(reply_addr), .reply_data_o(reply_data),

@@ -5,14 +5,23 @@ import os
 import tty
 from typing import NamedTuple
 
+from coincurve import PrivateKey
+
 from lutlock_driver import frames
-from lutlock_driver.commands import INFO_REPLY, Opcode, Profile, Status
+from lutlock_driver.commands import DESCRIPTION, Opcode, Profile, Status
 from lutlock_driver.curves import SECP256K1
 from lutlock_driver.device import Device
+from lutlock_driver.keys import HostKey
+
+from .responder import Responder
 
 G = b"\x04" + SECP256K1.gx.to_bytes(32) + SECP256K1.gy.to_bytes(32)
-ONE = (1).to_bytes(32)
-INFO = INFO_REPLY.pack(Profile.FAST, 1 << SECP256K1.wire_id)
+ONE = HostKey(SECP256K1, (1).to_bytes(32))
+IDENTITY = PrivateKey()
+
+
+def description(profile=Profile.FAST, curves=1, condition=Status.OK, traits=0, identity=IDENTITY):
+    return DESCRIPTION.pack(profile, curves, condition, traits, identity.public_key.format())
 
 
 class Request(NamedTuple):
@@ -53,12 +62,24 @@ class Puppet:
         self.send(encode_reply(request.number, payload, **fields))
         return request
 
-    async def open(self, deadline=30, info=INFO, flags=0):
-        device, request = await asyncio.gather(
-            Device.open(self.url, deadline=deadline), self.answer(info, flags=flags)
-        )
-        assert request.opcode == Opcode.INFO
-        return device
+    async def answer_sealed(self, payload=b"", status=Status.OK):
+        """The payload may be a function of the command's arguments."""
+        request = await self.request()
+        message = self._responder.open(request.payload)
+        answer = bytes([status, 0]) + (payload(message[2:]) if callable(payload) else payload)
+        self.send(encode_reply(request.number, self._responder.seal(request.payload, answer)))
+
+    async def shake_hands(self, *, in_the_clear=None, **described):
+        self._responder = Responder(IDENTITY)
+        assert (await self.answer(in_the_clear or description(**described))).opcode == Opcode.INFO
+        hello = await self.request()
+        self.send(encode_reply(hello.number, self._responder.hello(hello.payload)))
+        self._responder.confirm((await self.answer()).payload)
+        await self.answer_sealed(description(**described))
+
+    async def open(self, deadline=30, **described):
+        opening = Device.open(self.url, deadline=deadline)
+        return (await asyncio.gather(opening, self.shake_hands(**described)))[0]
 
     def unplug(self):
         if self._line is not None:

@@ -5,19 +5,21 @@ import asyncio
 import pytest
 from coincurve import PublicKey
 
-from lutlock_driver.commands import INFO_REPLY, Opcode, Profile, Status
+from lutlock_driver.commands import Command, Profile, Status, Trait
 from lutlock_driver.curves import P521, SECP256K1
-from lutlock_driver.device import Device, DeviceInfo
+from lutlock_driver.device import Device
 from lutlock_driver.errors import DeviceFailure, Refused
+from lutlock_driver.keys import HostKey
 from lutlock_driver.known_answers import check_known_answers
 
-from .puppet import ONE, G, encode_reply
+from .puppet import IDENTITY, ONE, G, description
 
 pytestmark = pytest.mark.anyio
 
 
 async def test_a_board_is_not_called_simulated(puppet):
-    assert (await puppet.open()).info == DeviceInfo(Profile.FAST, (SECP256K1,), simulated=False)
+    info = (await puppet.open()).info
+    assert (info.profile, info.curves, info.simulated) == (Profile.FAST, (SECP256K1,), False)
 
 
 @pytest.mark.parametrize(
@@ -46,7 +48,12 @@ async def test_a_port_has_one_owner_at_a_time(puppet):
 
 
 @pytest.mark.parametrize(
-    ("info", "reason"), [(b"", "did not describe itself"), (INFO_REPLY.pack(99, 1), "profile 99")]
+    ("info", "reason"),
+    [
+        (b"", "did not describe itself"),
+        (description(99), "profile 99"),
+        (description(condition=Status.NO_ENTROPY), "entropy source"),
+    ],
 )
 async def test_a_stranger_is_refused_and_its_port_freed(puppet, info, reason):
     with pytest.raises(DeviceFailure, match=reason):
@@ -54,32 +61,41 @@ async def test_a_stranger_is_refused_and_its_port_freed(puppet, info, reason):
     assert (await puppet.open()).failure is None
 
 
-async def test_each_command_has_fresh_randomness(puppet):
+async def test_a_simulator_cannot_be_passed_off_as_a_board_on_the_wire(puppet):
+    with pytest.raises(DeviceFailure, match="description was altered"):
+        await puppet.open(in_the_clear=description(), traits=Trait.SIMULATED)
+
+
+async def test_a_device_must_prove_the_identity_that_it_names(puppet):
+    async def impersonate():
+        await puppet.answer(description())
+        await puppet.answer(b"\0" + IDENTITY.public_key.format() + bytes(16))
+
+    with pytest.raises(DeviceFailure, match="did not prove its identity"):
+        await asyncio.gather(Device.open(puppet.url), impersonate())
+
+
+async def test_a_reply_in_the_clear_is_no_answer(puppet):
     device = await puppet.open()
-    payloads = set()
-    for _ in range(3):
-        point, request = await asyncio.gather(
-            device.public_key(SECP256K1, ONE), puppet.answer(G[1:])
-        )
-        assert (point, request.payload[-32:]) == (G, ONE)
-        payloads.add(request.payload)
-    assert len(payloads) == 3
+    with pytest.raises(DeviceFailure, match="not the device's own answer"):
+        await asyncio.gather(device.public_key(ONE), puppet.answer(bytes([Status.OK, 0]) + G[1:]))
+    assert device.failure
 
 
 @pytest.mark.parametrize(
-    ("scalar", "peer", "status"),
+    ("key", "peer", "status"),
     [
-        (ONE[1:], G, Status.BAD_SCALAR),
+        (HostKey(SECP256K1, bytes(31)), G, Status.BAD_SCALAR),
         (ONE, G[:-1], Status.BAD_POINT),
         (ONE, b"\x02" + G[1:33], Status.BAD_POINT),
         (ONE, b"\x06" + G[1:], Status.BAD_POINT),
         (ONE, b"", Status.BAD_POINT),
     ],
 )
-async def test_a_misshapen_operand_is_refused(puppet, scalar, peer, status):
+async def test_a_misshapen_operand_is_refused(puppet, key, peer, status):
     device = await puppet.open()
     with pytest.raises(Refused) as refusal:
-        await device.ecdh(SECP256K1, scalar, peer)
+        await device.ecdh(key, peer)
     assert (refusal.value.status, device.failure) == (status, None)
 
 
@@ -97,30 +113,30 @@ async def test_a_misshapen_operand_is_refused(puppet, scalar, peer, status):
 async def test_a_wrong_answer_ends_the_connection(puppet, status, payload, reason):
     device = await puppet.open()
     with pytest.raises(DeviceFailure, match=reason):
-        await asyncio.gather(device.ecdh(SECP256K1, ONE, G), puppet.answer(payload, status=status))
+        await asyncio.gather(device.ecdh(ONE, G), puppet.answer_sealed(payload, status))
     assert reason in device.failure
 
 
 @pytest.mark.parametrize(
-    ("profile", "simulated", "opcode", "allowed"),
+    ("profile", "simulated", "command", "allowed"),
     [
-        (Profile.MULTI, True, Opcode.ECDH, 0.5),
-        (Profile.MULTI, True, Opcode.INFO, 0.1),
-        (Profile.MULTI, False, Opcode.ECDH, 0.1),
-        (Profile.FAST, True, Opcode.ECDH, 0.1),
+        (Profile.MULTI, True, Command.ECDH, 0.5),
+        (Profile.MULTI, True, Command.DESCRIBE, 0.1),
+        (Profile.MULTI, False, Command.ECDH, 0.1),
+        (Profile.FAST, True, Command.ECDH, 0.1),
     ],
 )
 async def test_only_a_simulated_multi_at_work_is_given_longer(
-    puppet, profile, simulated, opcode, allowed
+    puppet, profile, simulated, command, allowed
 ):
-    device = await puppet.open(deadline=0.1, info=INFO_REPLY.pack(profile, 1), flags=simulated)
+    device = await puppet.open(deadline=0.1, profile=profile, traits=simulated)
     with pytest.raises(DeviceFailure, match=f"no reply within {allowed} s"):
-        await device.call(opcode)
+        await device.ask(command)
 
 
 async def test_unplugging_fails_a_request_without_a_wait(puppet):
     device = await puppet.open(deadline=3600)
-    call = asyncio.create_task(device.public_key(SECP256K1, ONE))
+    call = asyncio.create_task(device.public_key(ONE))
     await puppet.request()
     puppet.unplug()
     with pytest.raises(DeviceFailure, match="vanished"):
@@ -137,18 +153,18 @@ async def test_unplugging_fails_a_request_without_a_wait(puppet):
 async def test_known_answers_catch_what_the_curve_check_cannot(puppet, answer, reason):
     device = await puppet.open()
     with pytest.raises(DeviceFailure, match=reason):
-        await asyncio.gather(check_known_answers(device), puppet.answer(**answer))
+        await asyncio.gather(check_known_answers(device), puppet.answer_sealed(**answer))
 
 
 async def test_known_answers_reach_the_last_curve(puppet):
-    async def answer_rightly_and_then_not():
-        for _ in range(2):
-            request = await puppet.request()
-            scalar, peer = request.payload[34:66], request.payload[66:] or G[1:]
-            point = PublicKey(G[:1] + peer).multiply(scalar).format(compressed=False)
-            puppet.send(encode_reply(request.number, point[1:]))
-        await puppet.answer(P521.gx.to_bytes(P521.size) + P521.gy.to_bytes(P521.size))
+    def rightly(arguments):
+        scalar, peer = arguments[32:64], arguments[64:] or G[1:]
+        return PublicKey(G[:1] + peer).multiply(scalar).format(compressed=False)[1:]
 
-    device = await puppet.open(info=INFO_REPLY.pack(Profile.MULTI, 1 | 1 << P521.wire_id))
+    async def answer_rightly_and_then_not():
+        for payload in (rightly, rightly, P521.generator[1:]):
+            await puppet.answer_sealed(payload)
+
+    device = await puppet.open(profile=Profile.MULTI, curves=1 | 1 << P521.wire_id)
     with pytest.raises(DeviceFailure, match="wrong P-521 public key"):
         await asyncio.gather(check_known_answers(device), answer_rightly_and_then_not())

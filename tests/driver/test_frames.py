@@ -46,12 +46,12 @@ def test_a_reply_that_begins_inside_a_cut_one_is_found():
 
 
 def test_an_echoed_request_is_no_reply():
-    assert decode(encode_request(1, Opcode.ECDH, bytes(64)) * 2) == []
+    assert decode(encode_request(1, Opcode.SEALED, bytes(64)) * 2) == []
 
 
 def test_a_payload_that_is_too_long_is_refused():
     with pytest.raises(ValueError, match="at most 512 bytes"):
-        encode_request(1, Opcode.ECDH, bytes(MAX_PAYLOAD + 1))
+        encode_request(1, Opcode.SEALED, bytes(MAX_PAYLOAD + 1))
 
 
 def test_a_reply_does_not_print_its_payload():

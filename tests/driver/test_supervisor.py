@@ -11,11 +11,12 @@ from lutlock_driver.commands import Profile
 from lutlock_driver.curves import SECP256K1
 from lutlock_driver.errors import DeviceFailure, Refused
 from lutlock_driver.frames import encode_request
+from lutlock_driver.keys import HostKey
 from lutlock_driver.serial_port import SerialAddress
 from lutlock_driver.supervisor import Supervisor
 from lutlock_fpga.simulator import launcher
 
-from .puppet import INFO, ONE, G
+from .puppet import ONE, G
 
 pytestmark = pytest.mark.anyio
 
@@ -63,7 +64,7 @@ async def supervisor(simulator, link, changes):
 
 async def assert_comes_back(supervisor, changes):
     await changes.expect(True, "known-answer")
-    assert await supervisor.device.public_key(SECP256K1, ONE) == G
+    assert await supervisor.device.public_key(ONE) == G
 
 
 def test_a_malformed_url_is_refused_at_once():
@@ -86,7 +87,7 @@ async def test_requests_to_a_frozen_device_fail_and_their_late_replies_match_not
     simulator, supervisor, changes
 ):
     simulator.process.send_signal(signal.SIGSTOP)
-    calls = [supervisor.device.public_key(SECP256K1, k.to_bytes(32)) for k in range(2, 10)]
+    calls = [supervisor.device.public_key(HostKey(SECP256K1, k.to_bytes(32))) for k in range(2, 10)]
     results = await asyncio.gather(*calls, return_exceptions=True)
     assert {type(result) for result in results} == {DeviceFailure}
     assert supervisor.device is None
@@ -110,15 +111,15 @@ async def test_a_device_left_in_the_middle_of_a_frame_comes_back(link, superviso
 
 async def test_a_refusal_is_no_fault(supervisor, changes):
     with pytest.raises(Refused, match="not on the curve"):
-        await supervisor.device.ecdh(SECP256K1, ONE, G[:-1] + b"\x00")
-    assert await supervisor.device.public_key(SECP256K1, ONE) == G
+        await supervisor.device.ecdh(ONE, G[:-1] + b"\x00")
+    assert await supervisor.device.public_key(ONE) == G
     assert changes.empty()
 
 
 async def test_a_device_with_wrong_answers_never_enters_service(puppet, changes):
     async def answer_wrongly():
-        await puppet.answer(INFO)
-        await puppet.answer(G[1:])
+        await puppet.shake_hands()
+        await puppet.answer_sealed(G[1:])
 
     answering = asyncio.create_task(answer_wrongly())
     async with Supervisor(puppet.url, on_change=changes) as supervisor:

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from lutlock_driver.commands import Profile
-from lutlock_fpga import bitstream
+from lutlock_fpga import bitstream, cycle_counts
 
 ROOT = bitstream.RESULTS.parent.parent
 
@@ -22,7 +22,7 @@ def numbers(figures):
 
 
 def test_the_recorded_cycles_and_clock_are_current(profile):
-    current = {**bitstream.cycles(profile), "clock_mhz": bitstream.FLOWS[profile].clock_mhz}
+    current = {**cycle_counts.measure(profile), "clock_mhz": bitstream.FLOWS[profile].clock_mhz}
     assert {name: recorded(profile)[name] for name in current} == current, "run make bitstream"
 
 

@@ -7,6 +7,8 @@ and pads with `NOP`. So a program's running time depends only on its jumps.
 from dataclasses import dataclass
 from enum import IntEnum, IntFlag
 
+from lutlock_fpga.packing import pack
+
 FIELD_BITS = {"op": 5, "dst": 7, "a": 10, "b": 8, "mode": 6, "number": 13}
 """The fields of an instruction, most significant first. A parity bit follows them."""
 
@@ -140,10 +142,5 @@ class Instruction:
 
     def encode(self, address: int) -> int:
         """The ROM word. Its parity covers its address, and so the program counter too."""
-        word = 0
-        for name, bits in FIELD_BITS.items():
-            value: int = getattr(self, name)
-            if not 0 <= value < 1 << bits:
-                raise ValueError(f"{name}={value} does not fit in {bits} bits")
-            word = word << bits | value
+        word = pack(self, FIELD_BITS)
         return word << 1 | (word.bit_count() + address.bit_count()) & 1

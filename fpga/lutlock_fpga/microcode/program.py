@@ -178,10 +178,9 @@ class Program:
 
     # Divsteps
 
-    def start_divsteps(self, exact: Value) -> None:
-        modulus = self.storage.constant(self.units.modulus)
-        source = exact.plain(self._emitter)
-        self._matrix.write(self._emitter.emit(Op.DIVSTEPS_START, source, modulus))
+    def start_divsteps(self, exact: Value, modulus: int) -> None:
+        g, f = exact.plain(self._emitter), self.storage.constant(modulus)
+        self._matrix.write(self._emitter.emit(Op.DIVSTEPS_START, g, f))
 
     def continue_divsteps(self) -> None:
         self._matrix.write(self._emitter.emit(Op.DIVSTEPS))

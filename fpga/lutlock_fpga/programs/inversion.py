@@ -31,7 +31,7 @@ class Inverter:
         program, (d, e, scaled) = self._program, self._variables
         modulus, steps = program.units.modulus, divsteps(program.units.modulus)
         rounds = steps // DIVSTEPS_PER_ROUND
-        program.start_divsteps(program.value(program.reduce(z)))
+        program.start_divsteps(program.value(program.reduce(z)), modulus)
         program[d], program[e] = program.constant(0), program.constant(1)
         # Neither that 1 nor any round's matrix is lifted, so each divides by the radix.
         excess = pow(2, steps, modulus) * pow(program.units.radix, -rounds - 1, modulus)

@@ -5,14 +5,15 @@ The scalar is blinded as k·P = (k/r)·(r·P), with a short random r (Trichina a
 attacks"). The usual k + r·n would leave much of k bare, since a NIST curve's order is mostly ones.
 """
 
-from lutlock_driver.commands import Opcode, Profile, Status
-from lutlock_driver.curves import CURVES, Curve
+from lutlock_driver.commands import Status
+from lutlock_driver.curves import CURVES, SECP256K1, Curve
+from lutlock_fpga.core_commands import Opcode
 from lutlock_fpga.microcode.graph import Block
 from lutlock_fpga.microcode.isa import DIGIT_BITS, TABLE_SIZE, Condition
-from lutlock_fpga.microcode.program import Program, Test
+from lutlock_fpga.microcode.program import Field, Program, Test
 from lutlock_fpga.microcode.units import Units
 from lutlock_fpga.microcode.values import Value
-from lutlock_fpga.programs import digits, request
+from lutlock_fpga.programs import digits, lift, request
 from lutlock_fpga.programs.inversion import Inverter
 from lutlock_fpga.programs.weierstrass import Point, PointVariable, add, double
 
@@ -24,9 +25,8 @@ def build(units: Units) -> Program:
     program = Program(units)
     routine = _Routine(program)
     select, entries = Block(), {curve: Block() for curve in CURVES}
-    request.dispatch(
-        program, Profile.MULTI, CURVES, {Opcode.ECDH: select, Opcode.PUBLIC_KEY: select}
-    )
+    program.label(program.on_command)
+    request.dispatch(program, dict.fromkeys(Opcode, select))
 
     program.label(select)
     program.require(Test(Condition.LENGTH_REACHES, literal=request.CURVE.end), Status.BAD_LENGTH)
@@ -61,17 +61,22 @@ class _Routine:
 
     def write(self, curve: Curve) -> None:
         program, scalar = self._program, self._digits
-        tabulate, multiply = Block(), Block()
+        tabulate, multiply, tweak, release = Block(), Block(), Block(), Block()
+        others = {opcode: Block() for opcode in (Opcode.DIVIDE, Opcode.LIFT)}
 
         def multiply_point(windows: int) -> None:
             program.call(tabulate)
             program.count(windows - 1)
             program.call(multiply)
 
-        def k() -> Value:
-            return program.lift(program.value(program.load(request.scalar_field(curve))))
+        def operand(index: int) -> Value:
+            return program.lift(program.value(program.load(request.operand(curve, index))))
 
         program.use_modulus(curve.p)
+        # A jump taken too early would pass the other checks: secp256k1 and P-256 are of one size.
+        program.require(_asks_for_at_most(program, curve), Status.FAULT)
+        for opcode, entry in others.items():
+            program.jump(entry, request.opcode_is(opcode))
         self._admit(curve)
         scalar.start(program.value(program.load(_BLINDING)))
         multiply_point(_BLINDING_WINDOWS)
@@ -79,7 +84,7 @@ class _Routine:
         windows = -(-curve.n.bit_length() // DIGIT_BITS)
         program.use_modulus(curve.n)
         first, second = self._inverter.invert(scalar.consumed(), lambda: None)
-        scalar.recode(k() * first * second, windows)
+        scalar.recode(operand(0) * first * second, windows)
         program.use_modulus(curve.p)
         multiply_point(windows)
 
@@ -88,32 +93,56 @@ class _Routine:
         program.use_modulus(-curve.n)
         encoded = program.lift(program.value(program.load(_BLINDING)))
         r = 2 * encoded - digits.offset(_BLINDING_WINDOWS)
-        request.require_zero(program, k() - scalar.consumed() * r, Status.FAULT)
+        request.require_zero(program, operand(0) - scalar.consumed() * r, Status.FAULT)
 
         program.use_modulus(curve.p)
+        program.jump(tweak, request.opcode_is(Opcode.TWEAK))
+        program.label(release)
         first, second = self._inverter.invert(self._point.get().z, lambda: None)
         (x, y, _), inverse = self._point.get(), first * second
         request.release(program, curve, x * inverse, y * inverse)
         program.jump(program.on_cleanup)
+
+        program.label(tweak)
+        peer = Point(*request.checked_peer(program, curve), program.element(1))
+        self._point.set(add(curve, self._point.get(), peer))
+        program.jump(release)
 
         with program.subroutine(tabulate):
             self._tabulate(curve)
         with program.subroutine(multiply):
             self._multiply(curve)
 
+        program.label(others[Opcode.LIFT])
+        if curve == SECP256K1:
+            request.check_length(program, curve, Opcode.LIFT)
+            lift.answer(program, *self._point.variables[:2])
+        else:
+            request.refuse(program, Status.BAD_CURVE)
+
+        program.label(others[Opcode.DIVIDE])
+        request.check_length(program, curve, Opcode.DIVIDE)
+        request.check_scalar(program, curve)
+        program.use_modulus(curve.n)
+        first, second = self._inverter.invert(operand(0), lambda: None)
+        quotient = (operand(1) + operand(2) * operand(3)) * first * second
+        program.store(quotient, Field(0, curve.size))
+        program.jump(program.on_cleanup)
+
     def _admit(self, curve: Curve) -> None:
         """Leaves the peer's point, or the generator, masked."""
         program, point = self._program, self._point
-        exchange, checked = Block(), Block()
-        # A jump taken too early would pass the other checks: secp256k1 and P-256 are of one size.
-        program.require(_asks_for_at_most(program, curve), Status.FAULT)
-        program.jump(exchange, Test(Condition.OPCODE_IS, literal=Opcode.ECDH))
+        with_peer, generator, checked = Block(), Block(), Block()
+        for opcode in (Opcode.ECDH, Opcode.TWEAK):
+            program.jump(with_peer, request.opcode_is(opcode))
         request.check_length(program, curve, Opcode.PUBLIC_KEY)
+        program.label(generator)
         point.set(Point(*map(program.element, (curve.gx, curve.gy, 1))))
         program.jump(checked)
 
-        program.label(exchange)
+        program.label(with_peer)
         request.check_length(program, curve, Opcode.ECDH)
+        program.jump(generator, request.opcode_is(Opcode.TWEAK))
         point.set(Point(*request.checked_peer(program, curve), program.element(1)))
 
         program.label(checked)

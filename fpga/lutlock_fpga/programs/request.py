@@ -1,9 +1,10 @@
 """What every profile does with a request: where its fields lie, and the checks on them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 
-from lutlock_driver.commands import INFO_REPLY, RANDOMNESS_SIZE, Opcode, Profile, Status
+from lutlock_driver.commands import Status
 from lutlock_driver.curves import Curve
+from lutlock_fpga.core_commands import RANDOMNESS_SIZE, Opcode, request_size
 from lutlock_fpga.microcode.graph import Block
 from lutlock_fpga.microcode.isa import Condition
 from lutlock_fpga.microcode.program import Field, Integer, Program, Test
@@ -20,31 +21,20 @@ MASK = Field(BLINDING[1].end, RANDOMNESS_SIZE - 2 * _BLINDING_SIZE)
 FAILED = Test(Condition.FAILED)
 
 
-def scalar_field(curve: Curve) -> Field:
-    return Field(MASK.end, curve.size)
+def operand(curve: Curve, index: int) -> Field:
+    """The first is the scalar."""
+    return Field(MASK.end + index * curve.size, curve.size)
 
 
-def _peer_fields(curve: Curve) -> list[Field]:
-    return [Field(MASK.end + i * curve.size, curve.size, secret=False) for i in (1, 2)]
-
-
-def dispatch(
-    program: Program, profile: Profile, curves: Sequence[Curve], entries: dict[Opcode, Block]
-) -> None:
-    """The start of every command. Answers `INFO` itself, and refuses an unknown opcode."""
-    describe = Block()
-    program.label(program.on_command)
-    for opcode, entry in {**entries, Opcode.INFO: describe}.items():
-        program.jump(entry, Test(Condition.OPCODE_IS, literal=opcode))
+def dispatch(program: Program, entries: Mapping[Opcode, Block]) -> None:
+    """Goes to the opcode's entry, or refuses it."""
+    for opcode, entry in entries.items():
+        program.jump(entry, opcode_is(opcode))
     refuse(program, Status.BAD_OPCODE)
 
-    program.label(describe)
-    if program.units.digits:
-        program.use_modulus(program.units.modulus)
-    program.require(Test(Condition.LENGTH_IS, literal=0), Status.BAD_LENGTH)
-    info = INFO_REPLY.pack(profile, sum(1 << curve.wire_id for curve in curves))
-    program.store(program.element(int.from_bytes(info)), Field(0, len(info)))
-    program.jump(program.on_cleanup)
+
+def opcode_is(opcode: Opcode) -> Test:
+    return Test(Condition.OPCODE_IS, literal=opcode)
 
 
 def refuse(program: Program, status: Status) -> None:
@@ -53,14 +43,14 @@ def refuse(program: Program, status: Status) -> None:
 
 
 def check_length(program: Program, curve: Curve, opcode: Opcode) -> None:
-    """Leaves at once if it is wrong, since the link takes a read past the end for a fault."""
-    last = _peer_fields(curve)[1] if opcode == Opcode.ECDH else scalar_field(curve)
-    program.require(Test(Condition.LENGTH_IS, literal=last.end), Status.BAD_LENGTH)
+    """Leaves at once if it is wrong, so that nothing past the end is read."""
+    size = request_size(curve, opcode)
+    program.require(Test(Condition.LENGTH_IS, literal=size), Status.BAD_LENGTH)
     program.jump(program.on_cleanup, FAILED)
 
 
 def check_scalar(program: Program, curve: Curve) -> None:
-    k = program.load(scalar_field(curve), bound=curve.n)
+    k = program.load(operand(curve, 0), bound=curve.n)
     program.require(Test(Condition.NOT_ZERO, k), Status.BAD_SCALAR)
     program.require(Test(Condition.BELOW, k), Status.BAD_SCALAR)
 
@@ -68,8 +58,8 @@ def check_scalar(program: Program, curve: Curve) -> None:
 def checked_peer(program: Program, curve: Curve) -> tuple[Value, Value]:
     """Every curve here has cofactor 1, so a point on it has order n."""
     coordinates = []
-    for field in _peer_fields(curve):
-        coordinate = program.load(field, bound=curve.p)
+    for index in (1, 2):
+        coordinate = program.load(operand(curve, index), bound=curve.p)
         program.require(Test(Condition.BELOW, coordinate), Status.BAD_POINT)
         coordinates.append(program.lift(program.value(coordinate)))
     x, y = coordinates

@@ -23,13 +23,13 @@ class Point(NamedTuple):
 class PointVariable:
     def __init__(self, program: Program) -> None:
         self._program = program
-        self._coordinates: list[Variable] = [program.storage.variable() for _ in Point._fields]
+        self.variables: list[Variable] = [program.storage.variable() for _ in Point._fields]
 
     def get(self) -> Point:
-        return Point(*(self._program[coordinate] for coordinate in self._coordinates))
+        return Point(*(self._program[coordinate] for coordinate in self.variables))
 
     def set(self, point: Point) -> None:
-        for coordinate, value in zip(self._coordinates, point, strict=True):
+        for coordinate, value in zip(self.variables, point, strict=True):
             self._program[coordinate] = value
 
 

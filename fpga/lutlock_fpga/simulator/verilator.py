@@ -25,6 +25,8 @@ SCRIPTS = Path(sysconfig.get_path("scripts"))
 """This Python environment's programs. Searched first, whether it is activated or not."""
 
 _FLAGS = ("--cc", "--exe", "--build", "-j", "0", "--no-MMD", "-O3", "-MAKEFLAGS", "OPT_FAST=-O3")
+_DEFINITIONS = ("commands", "curves", "frames", "keys", "session", "pcie/registers")
+"""The driver's modules that the design is generated from."""
 
 
 class SimulatorError(Exception):
@@ -98,7 +100,7 @@ def _emit(directory: str, profile: Profile) -> list[str]:
 def _design_inputs() -> list[Path]:
     """What the design is made from. Hashing these is far quicker than compiling the microcode."""
     generators, driver = Path(design.__file__).parent, Path(lutlock_driver.__file__).parent
-    definitions = [driver / name for name in ("commands.py", "curves.py", "frames.py")]
+    definitions = [driver / f"{name}.py" for name in _DEFINITIONS]
     found = sorted([*design.RTL.rglob("*.sv"), *generators.rglob("*.py")])
     apart = design.RTL / "papers", generators / "papers", generators / "simulator"
     return [*(path for path in found if not any(map(path.is_relative_to, apart))), *definitions]

@@ -11,6 +11,7 @@ from typing import Protocol, TypeVar
 
 from lutlock_driver.curves import SECP256K1, Curve
 from lutlock_driver.device import Device
+from lutlock_driver.keys import HostKey
 from lutlock_service.backends import software
 
 T_co = TypeVar("T_co", covariant=True)
@@ -44,7 +45,7 @@ class PublicKey:
         return software.public_key(self.curve, self.scalar)
 
     async def on_device(self, device: Device) -> bytes:
-        point = await device.public_key(self.curve, self.scalar)
+        point = await device.public_key(HostKey(self.curve, self.scalar))
         # Whatever is sent to a wrong public key is lost.
         if point != self.in_software():
             raise WrongAnswer("the device returned a wrong public key")
@@ -63,7 +64,7 @@ class SharedPoint:
         return software.ecdh(self.curve, self.scalar, self.peer)
 
     async def on_device(self, device: Device) -> bytes:
-        point = await device.ecdh(self.curve, self.scalar, self.peer)
+        point = await device.ecdh(HostKey(self.curve, self.scalar), self.peer)
         return point[1:] if self.curve == SECP256K1 else point[1 : 1 + self.curve.size]
 
 

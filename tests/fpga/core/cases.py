@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 from cryptography.hazmat.primitives.asymmetric import ec
 
-from lutlock_driver.commands import RANDOMNESS_SIZE, Opcode, Status
+from lutlock_driver.commands import Status
 from lutlock_driver.curves import CURVES, SECP256K1, Curve
 from lutlock_driver.openssl import GROUPS
+from lutlock_fpga.core_commands import RANDOMNESS_SIZE, Opcode, request
 from lutlock_fpga.microcode.units import WORD_BITS
 from lutlock_fpga.programs.request import BLINDING, MASK
 from lutlock_fpga.programs.scalar import A1, A2, B1, B2, LAMBDA
@@ -25,9 +26,10 @@ class Case(NamedTuple):
 
     @property
     def command(self):
-        head = self.curve.wire_id.to_bytes(2) + self.randomness
         opcode = Opcode.ECDH if self.peer else Opcode.PUBLIC_KEY
-        return opcode, head + encoded(self.curve, self.scalar, *self.peer or ())
+        return opcode, request(
+            self.curve, self.scalar, *self.peer or (), randomness=self.randomness
+        )
 
     @property
     def answer(self):
@@ -179,7 +181,6 @@ def refusals(case, curves):
             command = opcode, payload[:length].ljust(length, b"\0")
             found[f"{opcode.name} length {length}"] = command, Status.BAD_LENGTH
     _, payload = case.command
-    found["INFO with a payload"] = (Opcode.INFO, payload), Status.BAD_LENGTH
     for opcode in (0, max(Opcode) + 1, 0x80 | Opcode.ECDH, 0xFF):
         found[f"opcode {opcode}"] = (opcode, payload), Status.BAD_OPCODE
     return found

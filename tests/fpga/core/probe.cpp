@@ -6,9 +6,17 @@
 #include "Vdevice.h"
 #include "verilated_syms.h"
 
+// What is outside the device. Each field is a whole word, for probe.py to read as one.
+struct Surroundings {
+  uint64_t noise = 1;    // Marsaglia's xorshift.
+  uint64_t ones = 128;   // Of 256 samples.
+  uint64_t tamper = 0;
+};
+
 struct Probe {
   VerilatedContext context;
   Vdevice device{&context};
+  Surroundings surroundings;
 };
 
 struct Span {
@@ -22,6 +30,10 @@ Probe* probe_new() {
   Probe* probe = new Probe;
   probe->device.eval();  // Loads the memories.
   return probe;
+}
+
+Span probe_surroundings(Probe* probe) {
+  return {reinterpret_cast<uint8_t*>(&probe->surroundings), sizeof probe->surroundings};
 }
 
 // Empty for a variable that is missing, or not public.
@@ -45,9 +57,16 @@ void probe_restore(const Span* spans, size_t count, const uint8_t* state) {
 void probe_run(Probe* probe, size_t cycles, bool reset, const uint8_t* rx, uint8_t* tx,
                const Span* spans, size_t count, uint8_t* trace) {
   Vdevice& device = probe->device;
+  uint64_t& noise = probe->surroundings.noise;
   device.rst_i = reset;
+  device.tamper_i = probe->surroundings.tamper;
+  device.noise_valid_i = 1;
   for (size_t cycle = 0; cycle < cycles; ++cycle) {
     device.uart_rx_i = rx[cycle];
+    noise ^= noise << 13;
+    noise ^= noise >> 7;
+    noise ^= noise << 17;
+    device.noise_i = noise >> 56 < probe->surroundings.ones;
     device.clk_i = 0;
     device.eval();
     tx[cycle] = device.uart_tx_o;

@@ -1,4 +1,4 @@
-"""The RTL of the whole device, clocked from Python through its UART pins.
+"""The RTL of a device, clocked from Python through its UART pins.
 
 Any register can be watched and any stored bit flipped, and the whole state saved and put back.
 """
@@ -26,7 +26,7 @@ _PORTS = (INSTRUCTION, DONE, READ_ADDRESS, WRITE_DATA)
 
 STRIDE = 256
 """Cycles between looks at whether the device has come to rest."""
-PATIENCE = {Profile.FAST: 100_000, Profile.MULTI: 1_000_000}
+PATIENCE = {Profile.FAST: 150_000, Profile.MULTI: 1_500_000}
 """Cycles after which a device that is still busy is taken to be stuck."""
 
 _OPERAND_BITS = sum(isa.FIELD_BITS.values()) - isa.FIELD_BITS["op"]
@@ -37,18 +37,32 @@ class _Span(ctypes.Structure):
 
 
 class Probe:
-    """A device that has been reset, and has come to rest. It may be given another program."""
+    """The link and the core, reset and at rest. The core may be given another program."""
+
+    TOP = storage.BARE_DEVICE.stem
+    INSTRUCTION, DONE = INSTRUCTION, DONE
 
     def __init__(self, profile, image=None):
         self.image = image or profiles.image(profile)
-        self.flip_flops, self.memories = storage.flip_flops(profile), storage.memories(profile)
-        self._library, self._patience = _library(profile), PATIENCE[profile]
+        self.flip_flops, self.memories = storage.elaborate(profile, self.TOP)
+        self._library, self._patience = _library(profile, self.TOP), PATIENCE[profile]
         with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
-            design.write_memories(Path(), self.image)
+            self._write_memories(Path())
             self._device = self._library.probe_new()
-        self._stored = self._spans(each.name for each in self.flip_flops + self.memories)
-        self._state_size = sum(span.size for span in self._stored)
+        spans = self._state_spans()
+        self._stored = (_Span * len(spans))(*spans)
+        self._state_size = sum(span.size for span in spans)
         self.reset()
+
+    def _write_memories(self, directory):
+        design.write_memories(directory, self.image)
+
+    def _state_spans(self):
+        return [self._span(each.name) for each in self.flip_flops + self.memories]
+
+    def kind(self, instruction):
+        """Of a sample of `INSTRUCTION`."""
+        return op(instruction)
 
     def reset(self):
         self.run(uart.IDLE * 4, reset=True)
@@ -115,7 +129,7 @@ class Probe:
         return (_Span * len(spans))(*spans)
 
     def _span(self, name):
-        scope, _, variable = f"TOP.{storage.TOP}.{name}".rpartition(".")
+        scope, _, variable = f"TOP.{self.TOP}.{name}".rpartition(".")
         span = self._library.probe_find(self._device, scope.encode(), variable.encode())
         assert span.size, f"the simulation has no {name}"
         return span
@@ -154,8 +168,8 @@ def op(instruction):
 
 
 @cache
-def _library(profile):
-    stored = {each.name for each in storage.flip_flops(profile) + storage.memories(profile)}
+def _library(profile, top):
+    stored = {each.name for kind in storage.elaborate(profile, top) for each in kind}
     access = dict.fromkeys(_PORTS, "rd") | dict.fromkeys(stored, "rw")
     lines = {
         f'public_flat_{mode} -module "*" -var "{name.rpartition(".")[2]}"\n'
@@ -165,7 +179,7 @@ def _library(profile):
         public = Path(scratch, "public.vlt")
         public.write_text("".join(["`verilator_config\n", *sorted(lines)]))
         path = verilator.build(
-            storage.TOP,
+            top,
             harness=Path(__file__).with_suffix(".cpp"),
             profile=profile,
             sources=[public, storage.BARE_DEVICE],
@@ -176,6 +190,7 @@ def _library(profile):
     spans = (c_void_p, c_size_t, c_char_p)
     for name, result, arguments in (
         ("new", c_void_p, ()),
+        ("surroundings", _Span, (c_void_p,)),
         ("find", _Span, (c_void_p, c_char_p, c_char_p)),
         ("save", None, spans),
         ("restore", None, spans),

@@ -13,7 +13,6 @@ from lutlock_fpga import design, synthesis
 from lutlock_fpga.simulator.launcher import CLOCK_HZ
 from tests.fpga.link.echo import BARE_DEVICE
 
-TOP = BARE_DEVICE.stem
 PARAMETERS = {"ClockHz": CLOCK_HZ, "Baud": BAUD}
 
 
@@ -30,25 +29,18 @@ class Storage:
         return re.sub(r"\[\d+\]", "", self.name)
 
 
-def flip_flops(profile):
-    return _elaborate(profile)[0]
-
-
-def memories(profile):
-    return _elaborate(profile)[1]
-
-
 @cache
-def _elaborate(profile):
+def elaborate(profile, top):
+    """The flip-flops, and the memories."""
     with tempfile.TemporaryDirectory() as scratch:
         work = Path(scratch)
         sources = [*design.emit(work / "emitted", profile), BARE_DEVICE]
         names = [Path(shutil.copy(path, work)).name for path in sources]
         shutil.copytree(work / "emitted", work, dirs_exist_ok=True)
         overrides = [f"-G {name}={value}" for name, value in PARAMETERS.items()]
-        read = " ".join(["read_slang -j 1 --top", TOP, *overrides, *names])
+        read = " ".join(["read_slang -j 1 --top", top, *overrides, *names])
         synthesis.run(work, "yosys", "-p", f"{read}; write_json design.json")
-        top = json.loads((work / "design.json").read_text())["modules"][TOP]
+        top = json.loads((work / "design.json").read_text())["modules"][top]
 
     # Nothing has been optimised, so each bit that a cell holds still has its declared name alone.
     held = {bit for cell in top["cells"].values() for bit in cell["connections"].get("Q", ())}

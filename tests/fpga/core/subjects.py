@@ -2,8 +2,9 @@
 
 import pytest
 
-from lutlock_driver.commands import Opcode, Profile
+from lutlock_driver.commands import Profile
 from lutlock_driver.curves import P192, SECP256K1
+from lutlock_fpga.core_commands import Opcode
 from lutlock_fpga.profiles import BUILDS
 
 FAST = Profile.FAST, SECP256K1

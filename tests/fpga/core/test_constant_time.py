@@ -4,7 +4,8 @@ import re
 
 import pytest
 
-from lutlock_driver.commands import RANDOMNESS_SIZE, Opcode, Profile, Status
+from lutlock_driver.commands import Profile, Status
+from lutlock_fpga.core_commands import RANDOMNESS_SIZE, Opcode
 from lutlock_fpga.microcode.assembler import assemble
 from lutlock_fpga.microcode.graph import Block
 from lutlock_fpga.microcode.isa import DIGIT_BITS, TABLE_SIZE, Condition, Op

@@ -4,15 +4,17 @@ from dataclasses import replace
 
 import pytest
 
-from lutlock_driver.commands import Opcode, Profile, Status
+from lutlock_driver.commands import Profile, Status
 from lutlock_driver.curves import P256
+from lutlock_fpga.core_commands import Opcode
 from lutlock_fpga.microcode import interpreter
 from lutlock_fpga.microcode.isa import CONSTANTS, Instruction, Op
 from lutlock_fpga.microcode.units import WORD_BITS
 
 from . import uart
-from .campaign import PLANS, Campaign, Flip, Verdict, failures
+from .campaign import PLANS, Campaign
 from .cases import random_case
+from .flips import Flip, Verdict, failures
 from .probe import Probe
 from .subjects import FAST, MULTI, each_profile, on
 
@@ -128,4 +130,4 @@ def test_without_the_programs_checks_flips_escape_on_and_off_the_curve(profile, 
     probe = Probe(profile, replace(image, instructions=unchecked))
     campaign = Campaign(probe, curve, Opcode.ECDH)
     flips = [*campaign.uniform(10), *campaign.sweep(narrow(probe, "counter"), Op.DIGIT, 1, 1)]
-    assert {Verdict.OFF_CURVE, Verdict.ON_CURVE} <= {each.verdict for each in campaign.run(flips)}
+    assert {Verdict.OFF_CURVE, Verdict.PLAUSIBLE} <= {each.verdict for each in campaign.run(flips)}

@@ -8,12 +8,14 @@ from pathlib import Path
 
 import pytest
 
+from lutlock_driver.commands import Command
 from lutlock_driver.curves import SECP256K1
 from lutlock_driver.device import Device
+from lutlock_driver.keys import HostKey
 from lutlock_fpga import synthesis
 from lutlock_fpga.simulator import launcher, verilator
 
-from .cases import random_case
+from .cases import encoded, random_case
 from .storage import PARAMETERS
 
 TOP = "lutlock_device"
@@ -62,13 +64,16 @@ def simulator_of_netlist(work):
 
 @pytest.mark.anyio
 async def test_the_netlist_answers_as_the_rtl_does(tmp_path):
-    ecdh = random_case(random.Random(0), SECP256K1)
-    cases = [ecdh, ecdh._replace(peer=None)]
-    replies = []
+    """Its self-test and the handshake have used every unit by the time that it is open."""
+    case = random_case(random.Random(0), SECP256K1)
+    key = HostKey(SECP256K1, encoded(SECP256K1, case.scalar))
+    answers = []
     for program in (simulator_of_netlist(tmp_path), launcher.build()):
         with launcher.run(program) as simulator:
             device = await Device.open(simulator.url, deadline=300)
-            replies.append([await device.call(*case.command) for case in cases])
+            answers.append(
+                await device.ask(Command.ECDH, key.encoded + encoded(SECP256K1, *case.peer))
+            )
             await device.close()
-    for case, netlist, rtl in zip(cases, *replies, strict=True):
-        assert (netlist.payload, netlist.cycles) == (case.answer, rtl.cycles)
+    netlist, rtl = answers
+    assert (netlist.payload, netlist.cycles) == (case.answer, rtl.cycles)

@@ -152,7 +152,7 @@ def test_what_the_core_cannot_do_is_refused(body, message):
 )
 def test_the_interpreter_notices_a_schedule_that_is_too_tight(slower):
     def body(program, x, y):
-        program.start_divsteps(x)
+        program.start_divsteps(x, program.units.modulus)
         return [program.matrix(1)[0], (x * y + y * y) * x]
 
     image = compiled(body, 2)

@@ -52,7 +52,7 @@ def looked_up(program, x):
 
 
 def matrix_entry(program, x):
-    program.start_divsteps(x)
+    program.start_divsteps(x, program.units.modulus)
     return program.matrix(1)[0]
 
 

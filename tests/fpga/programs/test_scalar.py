@@ -4,9 +4,10 @@ from fractions import Fraction
 import pytest
 from coincurve import PublicKey
 
-from lutlock_driver.commands import Opcode, Profile, Status
+from lutlock_driver.commands import Profile, Status
 from lutlock_driver.curves import SECP256K1
 from lutlock_fpga import profiles
+from lutlock_fpga.core_commands import Opcode
 from lutlock_fpga.microcode import interpreter
 from lutlock_fpga.programs import request, scalar
 from lutlock_fpga.programs.scalar import A1, A2, B1, B2, BETA, LAMBDA

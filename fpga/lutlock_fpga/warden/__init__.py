@@ -1,0 +1,1 @@
+"""The warden's instruction set, its assembler and its program."""
