@@ -44,10 +44,6 @@ class Scope:
     def includes(self, other: "Scope") -> bool:
         return all(map(self.covers, other.patterns))
 
-    def ranges(self) -> list[tuple[str, str]]:
-        """For each pattern, the lowest name that it matches, and a bound on the highest."""
-        return [(each.removesuffix("*"), each.replace("*", "~")) for each in self.patterns]
-
     @cached_property
     def _prefixes(self) -> tuple[str, ...]:
         return tuple(each[:-1] for each in self.patterns if each.endswith("*"))

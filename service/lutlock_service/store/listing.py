@@ -1,14 +1,14 @@
 """Pages of what a scope can see. Each costs the same however many keys the store holds.
 
-The scope `*` walks one index from its cursor. Any other walks the index of names once for each of
-its patterns, so its pages are in the order of the keys' names.
+The scope `*` walks one index from its cursor. Any other walks the index of names once for each
+prefix or run of exact names, so its pages are in the order of the keys' names.
 """
 
-from collections.abc import Sequence
-from itertools import islice
+from collections.abc import Iterator, Sequence
+from itertools import groupby, islice
 from typing import Any, Generic, NamedTuple
 
-from sqlalchemy import Column, Connection, select, tuple_
+from sqlalchemy import Column, ColumnElement, Connection, select, tuple_
 
 from lutlock_service.access import scope
 from lutlock_service.access.scope import Scope
@@ -43,7 +43,7 @@ class Listing:
             last = self._rows.find(connection, Key, "id", self._after)
             if self._after and not (last and self._within.covers(last.name)):
                 raise Refusal(Code.INVALID_REQUEST, "after must be the next of the page before.")
-            found = self._in_ranges(connection, [table.c.name], [(last and last.name) or ""])
+            found = self._by_name(connection, [table.c.name], [(last and last.name) or ""])
         return self._page(Key, found, "id")
 
     def aliases(self, connection: Connection) -> Page[Alias]:
@@ -53,7 +53,7 @@ class Listing:
             query = select(table).where(table.c.name > name, table.c.key_id.is_not(None))
             found = connection.execute(query.order_by(table.c.name).limit(self._limit + 1)).all()
             return self._page(Alias, found, "name")
-        found = self._in_ranges(connection, [table.c.key_name, table.c.name], [key_name, name])
+        found = self._by_name(connection, [table.c.key_name, table.c.name], [key_name, name])
         return self._page(Alias, found, "key_name", "name")
 
     def tokens(self, connection: Connection) -> Page[Token]:
@@ -64,18 +64,16 @@ class Listing:
             seen = (row for row in stored if self._within.includes(scope.stored(str(row.scope))))
             return self._page(Token, list(islice(seen, self._limit + 1)), "id")
 
-    def _in_ranges(
+    def _by_name(
         self, connection: Connection, order: Sequence[Column[str]], last: Sequence[str]
     ) -> list[Any]:
         """The rows after `last` in `order`, whose first column is a key's name."""
-        following = (*last[:-1], last[-1] + "!")  # `!` sorts below every character of a name.
         found: list[Any] = []
-        for lowest, highest in self._within.ranges():
-            start = max((lowest, "")[: len(order)], following)
-            if start[0] <= highest and len(found) <= self._limit:
-                query = select(order[0].table).where(tuple_(*order) >= start, order[0] <= highest)
-                query = query.order_by(*order).limit(self._limit + 1 - len(found))
-                found += connection.execute(query).all()
+        for stretch in _stretches(self._within, order, last):
+            query = select(order[0].table).where(stretch).order_by(*order)
+            found += connection.execute(query.limit(self._limit + 1 - len(found))).all()
+            if len(found) > self._limit:
+                break
         return found
 
     def _page(self, kind: type[R], found: Sequence[Any], *cursor: str) -> Page[R]:
@@ -83,3 +81,18 @@ class Listing:
         if len(found) <= self._limit:
             return Page(rows, None)
         return Page(rows, "/".join(getattr(rows[-1], field) for field in cursor))
+
+
+def _stretches(
+    within: Scope, order: Sequence[Column[str]], last: Sequence[str]
+) -> Iterator[ColumnElement[bool]]:
+    """Each has one lower bound, since SQLite would seek by either of two and scan to the other."""
+    following = (*last[:-1], last[-1] + "!")  # Every character of a name lies between ! and ~.
+    for is_prefix, patterns in groupby(within.patterns, lambda each: each.endswith("*")):
+        if not is_prefix:
+            yield order[0].in_(list(patterns)) & (tuple_(*order) >= following)
+            continue
+        for prefix in (pattern.removesuffix("*") for pattern in patterns):
+            start = max((prefix, "")[: len(order)], following)
+            if start[0] < f"{prefix}~":
+                yield (tuple_(*order) >= start) & (order[0] < f"{prefix}~")
