@@ -17,13 +17,13 @@ def pytest_addoption(parser):
     parser.addoption("--kill-rounds", type=int, default=3, help="Of kill -9, on each database.")
 
 
-def _give_up(reason):
+def give_up(reason):
     (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(reason)
 
 
 def _program(name):
     if shutil.which(name) is None:
-        _give_up(f"{name} is not on PATH")
+        give_up(f"{name} is not on PATH")
 
     def run(*arguments, stdin=b""):
         command = [name, *map(str, arguments)]
@@ -50,13 +50,13 @@ def vectors():
     default = Path(__file__).resolve().parents[2] / "shared" / "vectors"
     folder = Path(os.environ.get("LUTLOCK_TEST_VECTORS", default))
     if not folder.is_dir():
-        _give_up(f"No test vectors at {folder}; set LUTLOCK_TEST_VECTORS")
+        give_up(f"No test vectors at {folder}; set LUTLOCK_TEST_VECTORS")
     return folder
 
 
 @pytest.fixture(scope="session")
 def postgres_programs():
-    return databases.find_programs() or _give_up("PostgreSQL's server is not installed")
+    return databases.find_programs() or give_up("PostgreSQL's server is not installed")
 
 
 @pytest.fixture(scope="session")

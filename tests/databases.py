@@ -89,8 +89,11 @@ class Postgres:
         self.process.wait(60)
 
     @contextmanager
-    def hung(self):
-        pids = [self.process.pid, *(pid for [pid] in query(self.url(), _BACKENDS))]
+    def hung(self, only_connections_to=None):
+        if only_connections_to:
+            pids = [pid for [pid] in query(only_connections_to, f"{_BACKENDS} AND {_HERE}")]
+        else:
+            pids = [self.process.pid, *(pid for [pid] in query(self.url(), _BACKENDS))]
         try:
             _signal(pids, signal.SIGSTOP)
             yield
@@ -99,6 +102,7 @@ class Postgres:
 
 
 _BACKENDS = "SELECT pid FROM pg_stat_activity WHERE pid <> pg_backend_pid()"
+_HERE = "datname = current_database()"
 
 
 def _signal(pids, number):

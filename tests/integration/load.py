@@ -53,3 +53,17 @@ class Load:
                     assert reply["shared_secret"] == peer.secret_with(reply["public_key"])
             except self._expected:
                 pass
+
+
+def assert_keys_work(server, keys):
+    """Each gives the secret that OpenSSL derives from the public key that it was made with."""
+    peer = Peer()
+    for start in range(0, len(keys), 1000):
+        some = keys[start : start + 1000]
+        asked = [
+            {"op": "ecdh", "key": key["id"], "peer_public_key": peer.public_key} for key in some
+        ]
+        for key, reply in zip(
+            some, server.post("/v1/batch", operations=asked)["results"], strict=True
+        ):
+            assert reply["shared_secret"] == peer.secret_with(key["public_key"])

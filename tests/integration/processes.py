@@ -2,6 +2,7 @@
 
 import os
 import re
+import ssl
 import subprocess
 import sys
 import time
@@ -12,11 +13,13 @@ import httpx
 
 LUTLOCK = Path(sys.executable).with_name("lutlock")
 ENVIRONMENT = {name: value for name, value in os.environ.items() if not name.startswith("LUTLOCK_")}
+_NO_ROOTS = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+"""Loading the usual roots would take longer than most clients live."""
 
 
-def lutlock(*arguments):
-    command = [LUTLOCK, *map(str, arguments)]
-    return subprocess.run(command, env=ENVIRONMENT, capture_output=True, text=True, timeout=60)
+def lutlock(*arguments, env=None, typed=""):
+    command, env = [LUTLOCK, *map(str, arguments)], ENVIRONMENT | (env or {})
+    return subprocess.run(command, env=env, input=typed, capture_output=True, text=True, timeout=60)
 
 
 def wait_for(condition, seconds=20):
@@ -51,7 +54,7 @@ class Server:
             self.url = wait_for(self._announced_url, 600)  # The simulator may have to be built.
             self.token = (self.data / "admin.token").read_text().strip()
             self.http = self.client()
-            self.http.get("/readyz").raise_for_status()
+            self.http.get("/healthz").raise_for_status()
         except BaseException:
             self.process.kill()
             raise
@@ -68,7 +71,9 @@ class Server:
 
     def client(self):
         headers = {"Authorization": f"Bearer {self.token}"}
-        return httpx.Client(base_url=self.url, headers=headers, timeout=30, trust_env=False)
+        return httpx.Client(
+            base_url=self.url, headers=headers, timeout=30, trust_env=False, verify=_NO_ROOTS
+        )
 
     def post(self, path, **body):
         return self.http.post(path, json=body).raise_for_status().json()

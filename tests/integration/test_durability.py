@@ -6,33 +6,41 @@ import sqlite3
 import time
 from contextlib import closing
 
-from tests.integration.load import Load
+from tests.integration.load import Load, assert_keys_work
 from tests.integration.processes import Server, is_running, lutlock, wait_for
 from tests.service.peer import Peer
 
 OPTIONS = ("--device", "none", "--workers", 2)
 
 
-def test_kill_9_under_load_loses_nothing_that_was_acknowledged(tmp_path):
+def test_kill_9_under_load_loses_nothing_that_was_acknowledged(tmp_path, database_url, request):
     seeded, replies = random.Random(9), []
-    for with_workers in (False, True, False):
-        with Server(tmp_path, *OPTIONS) as server, Load(server, until_it_dies=True) as load:
-            enough = seeded.randrange(100, 400)
+    options = ("--device", "none", "--database", database_url, "--workers")
+    for number in range(request.config.getoption("--kill-rounds")):
+        workers, enough = seeded.choice([1, 1, 2]), seeded.randrange(10, 150)
+        with (
+            Server(tmp_path, *options, workers) as server,
+            Load(server, until_it_dies=True) as load,
+        ):
+            victims = [*server.children(workers=True) * seeded.randrange(2), server.process.pid]
             wait_for(lambda load=load, enough=enough: len(load.replies) > enough)
-            for pid in [*server.children(workers=True) * with_workers, server.process.pid]:
+            for pid in victims:
                 os.kill(pid, signal.SIGKILL)
         replies += load.replies
-        assert lutlock("audit", "verify", "--data-dir", server.data).returncode == 0
+        if database_url.startswith("postgres") and number % 10 == 1:
+            postgres = request.getfixturevalue("postgres")
+            postgres.stop()
+            postgres.start()
 
-    with Server(tmp_path, *OPTIONS) as server:
-        records, peer = server.records(), Peer()
+    with Server(tmp_path, *options, 1) as server:
+        records = server.records()
         assert len({reply["audit_seq"] for reply in replies}) == len(replies)
         for reply in replies:
             record = records[reply["audit_seq"] - 1]
             assert (record["key_id"], record["outcome"]) == (reply["key_id"], "ok")
-        for key in (reply for reply in replies if "id" in reply):
-            reply = server.post(f"/v1/keys/{key['id']}/ecdh", peer_public_key=peer.public_key)
-            assert reply["shared_secret"] == peer.secret_with(key["public_key"])
+        assert_keys_work(server, [reply for reply in replies if "id" in reply])
+    checked = lutlock("audit", "verify", "--data-dir", server.data, "--database", database_url)
+    assert checked.returncode == 0, checked.stderr
 
 
 def test_nothing_is_released_while_the_log_cannot_be_written(tmp_path):

@@ -2,9 +2,9 @@ import asyncio
 
 import pytest
 
-from lutlock_service.audit import chain
+from lutlock_service.audit import chain, log
 from lutlock_service.audit.chain import Head, Record
-from lutlock_service.audit.verify import Tampered
+from lutlock_service.audit.walk import Tampered
 from lutlock_service.errors import Code, Refusal, SetupError
 from lutlock_service.keys.key import KeyState
 from tests.service.harness import refusal_of, running, sql, verified
@@ -57,17 +57,38 @@ async def test_a_key_and_its_record_are_one_transaction(directory):
         assert (await service.create("alice")).name == "alice"
 
 
-async def test_a_log_rolled_back_under_a_server_is_not_extended(directory):
+@pytest.mark.parametrize("damage", ["rolled back", "emptied", "cut", "beheaded"])
+async def test_a_server_stops_when_its_log_is_damaged_under_it(any_directory, damage):
+    directory = any_directory
     async with running(directory) as service:
         await service.create("alice")
         [old] = sql(directory, "SELECT * FROM head")
         await service.create("bob")
-        sql(directory, "DELETE FROM audit WHERE seq > ?", Head(*old).seq)
-        put_back(directory, "head", old)
-        with pytest.raises(Refusal) as error:
-            await service.create("carol")
-        assert error.value.code is Code.AUDIT_UNAVAILABLE
-        assert (await refusal_of(service.key("alice"))).code is Code.AUDIT_UNAVAILABLE
+        gone = {"emptied": "seq > 0", "beheaded": "seq = 1"}.get(damage, f"seq > {Head(*old).seq}")
+        sql(directory, f"DELETE FROM audit WHERE {gone}")
+        if damage == "rolled back":
+            put_back(directory, "head", old)
+        for request in (service.create("carol"), service.key("alice")):
+            assert (await refusal_of(request)).code is Code.AUDIT_UNAVAILABLE
+        await service.custodian.seal()
+        unsealing = service.custodian.unseal(directory.unseal_key.read_text())
+        assert (await refusal_of(unsealing)).code is Code.AUDIT_UNAVAILABLE
+
+
+@pytest.mark.parametrize("name", ["lutlock.db", "lutlock.db-wal"])
+async def test_an_idle_server_notices_that_its_file_has_gone(directory, name, monkeypatch):
+    monkeypatch.setattr(log, "WATCH_INTERVAL", 0.01)
+    file, aside = directory.database.with_name(name), directory.database.with_name("aside")
+    async with running(directory) as service:
+        await service.create("alice")
+        file.rename(aside)
+        async with asyncio.timeout(20):
+            while not service.custodian._log.damaged:  # noqa: ASYNC110
+                await asyncio.sleep(0.01)
+        for request in (service.create("bob"), service.key("alice")):
+            assert (await refusal_of(request)).code is Code.AUDIT_UNAVAILABLE
+        aside.rename(file)
+        await service.create("carol")
 
 
 @pytest.mark.parametrize(

@@ -13,9 +13,19 @@ from lutlock_service.store import database, schema
 from tests.service.harness import running, sql
 
 
-def test_the_migrations_make_the_schema(directory):
-    with database.transaction(directory.database, writable=True) as connection:
+def test_the_migrations_make_the_schema(any_directory):
+    with database.transaction(any_directory.database, writable=True) as connection:
         assert compare_metadata(MigrationContext.configure(connection), schema.metadata) == []
+
+
+def test_postgresql_is_made_to_wait_for_its_disk(new_database):
+    url = new_database("postgres") + "&options=-csynchronous_commit%3Doff"
+    with database.connect(database.locate(url), writable=True) as connection:
+        assert connection.exec_driver_sql("SHOW synchronous_commit").scalar() == "on"
+
+
+def test_sqlite_is_made_to_wait_for_its_disk(directory):
+    with database.transaction(directory.database, writable=True) as connection:
         assert connection.exec_driver_sql("PRAGMA journal_mode").scalar() == "wal"
         assert connection.exec_driver_sql("PRAGMA synchronous").scalar() == 2
 
@@ -44,7 +54,8 @@ async def test_a_store_never_gets_a_new_unseal_key(directory, content, advice):
     assert directory.unseal_key.exists() == (content is not None)
 
 
-async def test_a_store_from_a_newer_release_is_refused(directory):
+async def test_a_store_from_a_newer_release_is_refused(any_directory):
+    directory = any_directory
     sql(directory, "UPDATE alembic_version SET version_num = '9999'")
     with pytest.raises(SetupError, match="newer"):
         await running(directory).__aenter__()

@@ -49,26 +49,35 @@ def verify(
     starts = sorted((_start(path), path) for path in paths)
     marks = [Mark(0, chain.GENESIS.hex(), "a log's beginning"), *marks_of(saved)]
     marks += [start for start, _ in starts]
-    heads: list[Head] = []
+    furthest: tuple[Head, Mark, Path] | None = None
     for start, path in starts:
-        reached = max((head.seq for head in heads), default=after)
+        reached = furthest[0].seq if furthest else after
         if start.seq > reached:
             raise Tampered(
                 f"Record {reached + 1} is missing: {path} begins at record {start.seq + 1}. Give "
                 "the earlier archives too, or --after if you mean to leave them out."
             )
-        try:
-            walk = Walk(start.seq, bytes.fromhex(start.hash), marks)
-            head = _follow(walk, path)
-            public_key = public_key or head.public_key
-            walk.end_at(head, public_key)
-        except Tampered as fault:
-            raise Tampered(f"{fault} See {path}.") from None
+        head = _check(start, path, marks, public_key)
+        public_key = public_key or head.public_key
         marks.append(Mark(head.seq, head.hash, str(path)))
-        heads.append(head)
-    span = Span(starts[0][0].seq, max(heads, key=lambda head: head.seq))
+        if furthest and head.seq < reached:  # A longer file was walked before this end was known.
+            _check(*furthest[1:], marks, public_key)
+        else:
+            furthest = head, start, path
+    assert furthest is not None
+    span = Span(starts[0][0].seq, furthest[0])
     check_saved(saved, public_key or "", after=span.after, head=span.head)
     return span
+
+
+def _check(start: Mark, path: Path, marks: Sequence[Mark], public_key: str | None) -> Head:
+    try:
+        walk = Walk(start.seq, bytes.fromhex(start.hash), marks)
+        head = _follow(walk, path)
+        walk.end_at(head, public_key or head.public_key)
+    except Tampered as fault:
+        raise Tampered(f"{fault} See {path}.") from None
+    return head
 
 
 def _start(path: Path) -> Mark:

@@ -11,6 +11,7 @@ from lutlock_service.store import schema
 SCAN_LIMIT = 20_000
 """Records that a page examines, when its filters are more than one index can answer."""
 
+_GREATEST_SEQ = 2**63 - 1
 _audit = schema.audit.c
 
 
@@ -35,7 +36,7 @@ class Page(NamedTuple):
 
 def page(connection: Connection, search: Search) -> Page:
     after = max(search.after, last_before(connection, search.since) if search.since else 0)
-    last = last_before(connection, search.until) if search.until else None
+    last = last_before(connection, search.until) if search.until else _GREATEST_SEQ
     # From the likeliest to be rare. The first is looked up, and the others sift what it finds.
     wanted = {
         "input": search.digest,
@@ -44,7 +45,7 @@ def page(connection: Connection, search: Search) -> Page:
         "action": search.action,
     }
     filters = [(name, value) for name, value in wanted.items() if value is not None]
-    found = _look_up(filters[0] if filters else None, after, last)
+    found = _look_up(connection, filters[0] if filters else None, after, last)
     edge = None
     if sifting := filters[1:]:
         edge = connection.scalar(
@@ -68,21 +69,19 @@ def last_before(connection: Connection, time: str) -> int:
     return low
 
 
-def _look_up(by: tuple[str, str] | None, after: int, last: int | None) -> Select[*tuple[Any, ...]]:
-    found = select(schema.audit)
+def _look_up(
+    connection: Connection, by: tuple[str, str] | None, after: int, last: int
+) -> Select[*tuple[Any, ...]]:
+    seq, found = _audit.seq, select(schema.audit)
     if by is None:
-        found = found.where(_audit.seq > after).order_by(_audit.seq)
-        return found if last is None else found.where(_audit.seq <= last)
-    name, value = by
-    # As a range of pairs, only the column's own index can answer it. Given an equality,
-    # PostgreSQL may guess that matches are near, and read the whole log in order.
-    place = tuple_(_audit[name], _audit.seq)
-    first, final = (
-        literal(seq, _audit.seq.type) for seq in (after, 2**63 - 1 if last is None else last)
-    )
-    found = found.where(
-        place > tuple_(literal(value), first), place <= tuple_(literal(value), final)
-    )
-    if name == "input":
+        return found.where(seq > after, seq <= last).order_by(seq)
+    column, value = _audit[by[0]], by[1]
+    found = found.order_by(column, seq)
+    if column is _audit.input:
         found = found.where(schema.IS_SIGNING)
-    return found.order_by(_audit[name], _audit.seq)
+    if connection.dialect.name == "sqlite":
+        return found.where(column == value, seq > after, seq <= last)
+    # Given that equality, PostgreSQL may guess that matches are near, and read the whole log in
+    # order. A range of pairs leaves it only the column's own index.
+    low, high = (tuple_(literal(value), literal(end, seq.type)) for end in (after, last))
+    return found.where(tuple_(column, seq) > low, tuple_(column, seq) <= high)

@@ -39,8 +39,8 @@ seal = Table(
     Column("wrapped_master_key", Text, nullable=False),
 )
 
-IS_SIGNING = text("action = 'sign'")
-"""SQLite uses a partial index only for a query that spells out its condition."""
+IS_SIGNING = text("action LIKE 'sign'")
+"""A query must spell this out to get the partial index. With `=`, SQLite takes the action's."""
 
 keys = Table(
     "keys",

@@ -110,7 +110,7 @@ def upgrade() -> None:
         op.create_index(name, table, columns, sqlite_where=is_set, postgresql_where=is_set)
     for column in ("key_id", "principal", "action"):
         op.create_index(f"audit_{column}", "audit", [column, "seq"])
-    signs = text("action = 'sign'")
+    signs = text("action LIKE 'sign'")
     op.create_index(
         "audit_signed", "audit", ["input", "seq"], sqlite_where=signs, postgresql_where=signs
     )

@@ -1,0 +1,137 @@
+"""`init`, `rekey` and `admin-token`, run in this process."""
+
+import re
+import sys
+
+import pytest
+from typer.testing import CliRunner
+
+from lutlock.cli import app, material
+from lutlock_service import maintenance
+from lutlock_service.data_directory import DataDirectory
+from lutlock_service.errors import SetupError
+from lutlock_service.store import database
+from tests.service.harness import running, sql, verified
+
+TWO_OF_THREE = ("--shares", 3, "--threshold", 2)
+
+
+def run(directory, *arguments, typed=""):
+    arguments = [*map(str, arguments), "--data-dir", str(directory.admin_token.parent)]
+    return CliRunner().invoke(app, arguments, input=typed, catch_exceptions=False).stdout
+
+
+def test_init_again_changes_nothing(tmp_path, database_url):
+    directory = DataDirectory.at(tmp_path / "data", database_url)
+    assert "Made a store" in run(directory, "init", "--database", database_url)
+
+    def state():
+        files = [directory.unseal_key.read_text(), directory.admin_token.read_text()]
+        return files, sql(directory, "SELECT * FROM seal, head")
+
+    before = state()
+    for options in ((), TWO_OF_THREE):
+        said = run(directory, "init", "--database", database_url, *options)
+        assert ("Nothing changed" in said, "Share" in said) == (True, False)
+    assert state() == before
+
+
+def test_an_interrupted_set_up_is_finished_with_the_same_key(tmp_path, database_url, monkeypatch):
+    directory = DataDirectory.at(tmp_path / "data", database_url)
+    with monkeypatch.context() as patch:
+        patch.delattr(maintenance, "record")
+        with pytest.raises(NameError):
+            directory.set_up()
+    key = directory.unseal_key.read_text()
+    assert directory.set_up()
+    assert (directory.unseal_key.read_text(), verified(directory).seq) == (key, 1)
+
+    directory.admin_token.rename(directory.admin_token.with_suffix(".new"))
+    assert not directory.set_up()
+    assert directory.admin_token.exists()
+
+
+def test_a_lost_store_is_not_quietly_replaced(directory):
+    directory.database.unlink()
+    for adopt_key in (False, True):
+        with pytest.raises(SetupError, match=r"admin\.token shows that there was one"):
+            directory.set_up(adopt_key=adopt_key)
+    directory.admin_token.unlink()
+    with pytest.raises(SetupError, match=r"unseal\.key shows that there was one"):
+        directory.set_up()
+    assert directory.set_up(adopt_key=True)
+
+
+@pytest.mark.parametrize("encoding", ["ascii", "utf-8-sig", "utf-16"])
+def test_init_takes_a_key_that_the_operator_made(tmp_path, encoding):
+    (key := tmp_path / "secret").write_text("Ab" * 32 + "\r\n", encoding)
+    directory = DataDirectory.at(tmp_path / "data", unseal_key=key)
+    run(directory, "init", "--unseal-key", key)
+    assert verified(directory).seq == 1
+
+
+async def test_rekey_from_a_file_to_shares_and_back_beside_a_server(directory, tmp_path):
+    async with running(directory) as service:
+        key = await service.create("alice")
+        run(directory, "rekey", *TWO_OF_THREE, "--share-dir", tmp_path / "shares")
+        await service.create("bob")
+    with pytest.raises(SetupError, match="does not open"):
+        verified(directory)
+    one, two, _ = sorted((tmp_path / "shares").iterdir())
+    with pytest.raises(SetupError, match="2 different shares are needed, not 1"):
+        run(directory, "rekey", "--new-key", tmp_path / "new.key", "--share", one, "--share", one)
+    run(directory, "rekey", "--new-key", tmp_path / "new.key", "--share", one, "--share", two)
+    (tmp_path / "new.key").replace(directory.unseal_key)
+    async with running(directory) as service:
+        assert (await service.key("alice")).public_key == key.public_key
+    details = sql(directory, "SELECT detail FROM audit WHERE action = 'rekey' ORDER BY seq")
+    assert details == [("threshold=2 shares=3",), ("key_file",)]
+
+
+def test_the_old_material_is_kept_until_the_new_is_proven(directory, monkeypatch):
+    with pytest.raises(SetupError, match="Nothing was changed"):
+        run(directory, "rekey", *TWO_OF_THREE)
+    with pytest.raises(SetupError, match="has now"):
+        run(directory, "rekey", "--new-key", directory.unseal_key)
+    assert verified(directory).seq == 1
+
+    def copied_from_the_screen(*_):
+        yield from re.findall("Share .*", sys.stdout.buffer.getvalue().decode())[1:]
+
+    monkeypatch.setattr(material, "_typed", copied_from_the_screen)
+    assert "Only the new material" in run(directory, "rekey", *TWO_OF_THREE)
+
+
+async def test_the_unseal_material_gives_a_new_admin_token(directory):
+    directory.admin_token.unlink()
+    run(directory, "admin-token")
+    async with running(directory) as service:
+        await service.create("alice")
+    directory.unseal_key.write_text("00" * 32)
+    with pytest.raises(SetupError, match="does not open"):
+        run(directory, "admin-token")
+
+
+@pytest.mark.parametrize("column", ["share_digests", "backup_key", "wrapped_master_key"])
+def test_the_seal_is_authenticated(directory, column):
+    sql(directory, f"UPDATE seal SET {column} = '00'")
+    with pytest.raises(SetupError, match="does not open"):
+        verified(directory)
+
+
+@pytest.mark.parametrize(
+    "url",
+    [
+        "mysql://me:hunter2@localhost/db",
+        "postgresql://me:hunter2@/db?host=/absent",
+        "postgresql://me@/db?host=/absent&password=hunter2",
+        "postgresql://me:a@hunter2@%2Fabsent/db",
+        "postgresql://%2Fabsent:hunter2/a@%2Fabsent/db",
+        "postgresql://%2Fabsent:1/hunter2@%2Fabsent/db",
+        "postgresql://me:hunter2%zz@%2Fabsent/db",
+    ],
+)
+def test_no_error_quotes_a_password(url):
+    with pytest.raises(SetupError) as error, database.connect(database.locate(url), writable=False):
+        pass
+    assert "hunter2" not in str(error.value)
