@@ -1,0 +1,46 @@
+"""Writes the design for a LiteFury or Acorn card into a folder, from which Vivado builds it.
+
+Run from a checkout, as `python -m lutlock_fpga.litefury PROFILE DIRECTORY`.
+"""
+
+import argparse
+import shutil
+from pathlib import Path
+
+from lutlock_driver.commands import Profile
+from lutlock_driver.pcie.registers import SUBSYSTEM_ID
+from lutlock_fpga import design
+
+BOARD = design.RTL.parent / "boards" / "litefury"
+
+CLOCK_MHZ = {Profile.FAST: 125, Profile.MULTI: 62.5}
+"""The device runs on the bridge's clock, which has only these rates."""
+
+
+def export(directory: Path, profile: Profile) -> list[str]:
+    """Returns the names of the sources, in compile order."""
+    noise = design.RTL / "noise" / "ring_oscillators.sv"
+    sources = [*dict.fromkeys([*design.emit(directory, profile), noise, *BOARD.glob("*.sv")])]
+    for path in (*sources, BOARD / "litefury.xdc", BOARD / "build.tcl"):
+        if path.parent != directory:
+            shutil.copy(path, directory)
+    names = [path.name for path in sources]
+    (directory / "settings.tcl").write_text(
+        f"set clock_mhz {CLOCK_MHZ[profile]}\n"
+        f"set subsystem_id {SUBSYSTEM_ID:04X}\n"
+        f"set sources {{{' '.join(names)}}}\n"
+    )
+    return names
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m lutlock_fpga.litefury")
+    parser.add_argument("profile", choices=[profile.label for profile in CLOCK_MHZ])
+    parser.add_argument("directory", type=Path)
+    arguments = parser.parse_args()
+    export(arguments.directory, Profile[arguments.profile.upper()])
+    print(f"To build it:\n  vivado -mode batch -source {arguments.directory / 'build.tcl'}")
+
+
+if __name__ == "__main__":
+    main()
