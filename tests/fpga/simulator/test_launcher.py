@@ -13,6 +13,7 @@ import pytest
 
 from lutlock_driver.curves import CURVES, SECP256K1
 from lutlock_driver.device import Device
+from lutlock_fpga import root_store
 from lutlock_fpga.simulator import launcher
 from lutlock_fpga.simulator.verilator import SCRIPTS
 from tests.driver.puppet import ONE, G
@@ -33,8 +34,8 @@ def wait_until(condition):
 
 
 @contextlib.contextmanager
-def sim(link):
-    with subprocess.Popen([LUTLOCK, "sim", "--link", link]) as process:
+def sim(link, *options):
+    with subprocess.Popen([LUTLOCK, "sim", "--link", link, *options]) as process:
         try:
             wait_until(lambda: link.exists() or process.poll() is not None)
             assert process.returncode is None
@@ -43,9 +44,13 @@ def sim(link):
             process.kill()
 
 
-def test_device_test_checks_and_times_what_sim_links(tmp_path):
-    with sim(tmp_path / "port"):
-        result = lutlock("device", "test", f"serial://{tmp_path}/port?baud=3000000", "--json")
+@pytest.mark.parametrize(
+    ("bus", "url"), [("uart", "serial://{}?baud=3000000"), ("pcie", "pcie+sim://{}")]
+)
+def test_device_test_checks_and_times_what_sim_links(tmp_path, bus, url):
+    link = tmp_path / ("longer than the address of a socket " * 4)
+    with sim(link, "--bus", bus):
+        result = lutlock("device", "test", url.format(link), "--json")
     assert result.returncode == 0, result.stderr
     report = json.loads(result.stdout)
     assert (report["passed"], report["simulated"], report["profile"]) == (True, True, "fast")
@@ -90,6 +95,37 @@ def test_sim_overwrites_no_file_and_knows_its_profiles(tmp_path):
     assert lutlock("sim", "--link", tmp_path / "file").returncode == 1
     assert (tmp_path / "file").read_text() == "mine"
     assert "choose from fast" in lutlock("sim", "--link", tmp_path / "x", "--profile", "y").stderr
+
+
+def test_sim_keeps_one_root_secret_to_itself(tmp_path):
+    state, roots = tmp_path / "new" / "state", set()
+    for _ in range(2):
+        with sim(tmp_path / "port", "--state", state):
+            [file] = state.iterdir()
+            roots.add(file.read_bytes())
+    assert (len(roots), file.stat().st_mode & 0o777) == (1, 0o600)
+
+    file.write_bytes(b"cut short")
+    for bad, message in ((state, "is not a root secret"), (file, "Cannot keep a root secret")):
+        result = lutlock("sim", "--link", tmp_path / "port", "--state", bad)
+        assert (result.returncode, message in result.stderr) == (1, True)
+    assert file.read_bytes() == b"cut short"
+
+
+def test_each_program_reads_its_own_root_and_no_file_holds_it(tmp_path):
+    build, seen = tmp_path / "build", tmp_path / "seen"
+    build.mkdir()
+    (build / "root.hex").write_text(root_store.contents(None))
+    (build / "program.hex").write_text("c0de\n")
+    program = build / "device"
+    program.write_text(f"#!/bin/sh\ncat program.hex root.hex > {seen}\n")
+    program.chmod(0o700)
+    for root in (b"a" * 32, b"b" * 32, None):
+        with launcher.run(program, root=root) as simulator:
+            simulator.process.wait()
+        assert seen.read_text() == "c0de\n" + root_store.contents(root)
+    files = [path for path in build.rglob("*") if not path.is_symlink() and path.is_file()]
+    assert len(files) == 3
 
 
 def test_a_child_dies_with_a_parent_that_is_killed():
