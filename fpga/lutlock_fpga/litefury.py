@@ -1,15 +1,16 @@
 """Writes the design for a LiteFury or Acorn card into a folder, from which Vivado builds it.
 
-Run from a checkout, as `python -m lutlock_fpga.litefury PROFILE DIRECTORY`.
+Run from a checkout, as `python -m lutlock_fpga.litefury PROFILE DIRECTORY [--root FILE]`.
 """
 
 import argparse
 import shutil
+import sys
 from pathlib import Path
 
 from lutlock_driver.commands import Profile
 from lutlock_driver.pcie.registers import SUBSYSTEM_ID
-from lutlock_fpga import design
+from lutlock_fpga import design, root_store
 
 BOARD = design.RTL.parent / "boards" / "litefury"
 
@@ -17,10 +18,12 @@ CLOCK_MHZ = {Profile.FAST: 125, Profile.MULTI: 62.5}
 """The device runs on the bridge's clock, which has only these rates."""
 
 
-def export(directory: Path, profile: Profile) -> list[str]:
+def export(directory: Path, profile: Profile, root: bytes | None = None) -> list[str]:
     """Returns the names of the sources, in compile order."""
-    noise = design.RTL / "noise" / "ring_oscillators.sv"
-    sources = [*dict.fromkeys([*design.emit(directory, profile), noise, *BOARD.glob("*.sv")])]
+    sources = [*design.emit(directory, profile), *sorted(BOARD.glob("*.sv"))]
+    if root is not None:
+        directory.chmod(0o700)  # Vivado's products will hold the secret too.
+        (directory / root_store.FILE).write_text(root_store.contents(root))
     for path in (*sources, BOARD / "litefury.xdc", BOARD / "build.tcl"):
         if path.parent != directory:
             shutil.copy(path, directory)
@@ -37,8 +40,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m lutlock_fpga.litefury")
     parser.add_argument("profile", choices=[profile.label for profile in CLOCK_MHZ])
     parser.add_argument("directory", type=Path)
+    parser.add_argument("--root", type=Path, metavar="FILE", help="its root secret; made if new")
     arguments = parser.parse_args()
-    export(arguments.directory, Profile[arguments.profile.upper()])
+    try:
+        root = arguments.root and root_store.load_or_create(arguments.root)
+        export(arguments.directory, Profile[arguments.profile.upper()], root)
+    except (OSError, ValueError) as error:
+        sys.exit(str(error))
     print(f"To build it:\n  vivado -mode batch -source {arguments.directory / 'build.tcl'}")
 
 

@@ -60,4 +60,35 @@ module axi_lite_port
     if (rst_i) {reading_q, rvalid_o, rdata_o} <= '0;
   end
 
+`ifdef FORMAL
+  logic        f_was_reset_q = 1'b0;
+  logic        f_offered_q, f_b_waiting_q, f_r_waiting_q, f_wrote_q;
+  logic [31:0] f_rdata_q;
+  logic [1:0]  f_writes_q, f_reads_q;  // Taken, and not yet answered.
+
+  always_ff @(posedge clk_i) begin
+    f_offered_q   <= awvalid_i && wvalid_i && !awready_o;
+    f_b_waiting_q <= !rst_i && bvalid_o && !bready_i;
+    f_r_waiting_q <= !rst_i && rvalid_o && !rready_i;
+    f_rdata_q     <= rdata_o;
+    f_wrote_q     <= write_o;
+    f_writes_q    <= f_writes_q + 2'(awvalid_i && awready_o) - 2'(bvalid_o && bready_i);
+    f_reads_q     <= f_reads_q + 2'(arvalid_i && arready_o) - 2'(rvalid_o && rready_i);
+    if (rst_i) {f_was_reset_q, f_writes_q, f_reads_q} <= {1'b1, 4'b0};
+  end
+
+  always_comb if (f_was_reset_q) begin
+    if (f_offered_q) assume (awvalid_i && wvalid_i);  // As AXI demands of a master.
+
+    answers_each_write_once : assert (f_writes_q == 2'(bvalid_o));
+    answers_each_read_once : assert (f_reads_q == 2'(rvalid_o) + reading_q[0] + reading_q[1]);
+    write_answer_stands : assert (!f_b_waiting_q || bvalid_o);
+    read_answer_stands : assert (!f_r_waiting_q || rvalid_o && rdata_o == f_rdata_q);
+    zero_when_not_valid : assert (rvalid_o || rdata_o == '0);
+    leaves_a_cycle_between_writes : assert (!f_wrote_q || !write_o);
+
+    assert (f_reads_q <= 1 && (!awready_o || f_offered_q && !bvalid_o));
+  end
+`endif
+
 endmodule

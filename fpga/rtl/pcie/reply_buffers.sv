@@ -81,4 +81,40 @@ module reply_buffers
   assign word_o   = hosts_q ? fetched_q : '0;
   assign length_o = hosts_q ? 32'(length_q) : '0;
 
+`ifdef FORMAL
+  // One place in the RAM, which the solver picks, and what has been put there since its release.
+  buffer_place_t f_place_q, f_asked_q;
+  logic [31:0]   f_word_q, f_was_q;
+  logic          f_was_reset_q = 1'b0, f_unwiped;
+  count_t        f_released, f_filled, f_age;  // Distances from the next buffer to be wiped.
+
+  assign f_released = released_q - wiped_q;
+  assign f_filled   = filled_o - wiped_q;
+  assign f_age      = count_t'(slot_t'(f_place_q.slot - slot_t'(wiped_q)));
+  assign f_unwiped  = f_age < f_released && (f_age != '0 || f_place_q.word >= wipe_word_q);
+
+  always_ff @(posedge clk_i) begin
+    f_place_q <= f_place_q;
+    f_asked_q <= place_i;
+    f_was_q   <= f_age < f_released || f_age >= f_filled ? '0 : f_word_q;
+    if (taken && store_place == f_place_q) f_word_q[8*gathered_q[1:0]+:8] <= data_i;
+    if (restart_i || f_age < f_released) f_word_q <= '0;
+    if (restart_i) f_was_reset_q <= 1'b1;
+  end
+
+  logic f_settled_q = 1'b0;
+  always_ff @(posedge clk_i) f_settled_q <= f_was_reset_q;
+
+  always_comb if (f_was_reset_q) begin
+    never_overruns : assert (f_released <= f_filled && f_filled <= Slots);
+    if (!f_unwiped) holds_nothing_from_before : assert (ram[f_place_q] == f_word_q);
+    if (f_settled_q && f_asked_q == f_place_q)
+      shows_only_the_hosts_buffers : assert (word_o == f_was_q);
+
+    assert (gathered_q <= BufferBytes && (gathered_q == '0 || f_filled < Slots));
+    assert (wiping || wipe_word_q == '0);
+    if (f_age < f_released && !f_unwiped) assert (f_word_q == '0);
+  end
+`endif
+
 endmodule

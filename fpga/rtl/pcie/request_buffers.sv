@@ -87,4 +87,40 @@ module request_buffers
     end
   end
 
+`ifdef FORMAL
+  // One place in the RAM, which the solver picks, and what the host has put there since its wipe.
+  buffer_place_t f_place_q;
+  logic [31:0]   f_word_q;
+  logic          f_was_reset_q = 1'b0, f_passed, f_held, f_unwiped;
+  slot_t         f_age;
+
+  assign f_age     = f_place_q.slot - slot_t'(taken_o);
+  assign f_passed  = f_age == '0 && f_place_q.word < word_q;
+  assign f_held    = count_t'(f_age) < held;
+  assign f_unwiped = stale_q && count_t'(f_age) < -taken_o && !f_passed;
+
+  always_ff @(posedge clk_i) begin
+    f_place_q <= f_place_q;
+    if (write_i && place_i == f_place_q && !f_held) f_word_q <= word_i;
+    if (restart_i || f_passed || state_q == Wipe && oldest == f_place_q) f_word_q <= '0;
+    if (restart_i) f_was_reset_q <= 1'b1;
+  end
+
+  always_comb if (f_was_reset_q && f_place_q.word <= LastWord) begin
+    never_overruns : assert (held <= Slots);
+    sends_nothing_from_before_a_restart : assert (!stale_q || data_o == '0);
+    if (!f_unwiped && !(state_q == Wipe && oldest == f_place_q))
+      holds_only_what_the_host_may_write : assert (ram[f_place_q] == f_word_q);
+    if (f_passed) wipes_what_has_left : assert (ram[f_place_q] == '0);
+    if (sending && oldest == f_place_q)
+      sends_what_was_written : assert (data_o == f_word_q[8*byte_q+:8]);
+
+    assert (state_q <= Wipe && word_q <= LastWord);
+    assert (held != '0 || state_q == Fetch && word_q == '0);
+    if (stale_q) assert (state_q != Send && taken_o != '0 && -taken_o <= held);
+    if (f_unwiped) assert (f_word_q == '0);
+    if (state_q == Send && oldest == f_place_q) assert (fetched_q == f_word_q);
+  end
+`endif
+
 endmodule

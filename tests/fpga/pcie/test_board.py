@@ -1,4 +1,4 @@
-"""Our part of the card's design, under Yosys. Xilinx's bridge is a black box, and no Vivado runs."""
+"""Our part of the card, under Yosys. The bridge is a black box, and no Vivado runs."""
 
 import json
 import re
@@ -6,7 +6,7 @@ import shutil
 from collections import Counter
 
 from lutlock_driver.commands import Profile
-from lutlock_fpga import design, litefury, synthesis
+from lutlock_fpga import design, litefury, root_store, synthesis
 
 from . import echo_card
 
@@ -21,7 +21,10 @@ def yosys(directory, names, *steps):
 
 
 def test_what_vivado_is_given_is_whole_and_every_port_has_a_pin(tmp_path):
-    names = litefury.export(tmp_path, Profile.FAST)
+    tmp_path.chmod(0o755)
+    names = litefury.export(tmp_path, Profile.FAST, root := bytes(range(32)))
+    assert (tmp_path / root_store.FILE).read_text() == root_store.contents(root)
+    assert tmp_path.stat().st_mode & 0o777 == 0o700
     yosys(tmp_path, names, "hierarchy -check", "tee -o ports.txt portlist litefury")
     ports = set()
     for top, name in re.findall(r"put \[(\d+):0\] (\w+)", (tmp_path / "ports.txt").read_text()):
