@@ -14,8 +14,8 @@ from lutlock_fpga import design, root_store
 
 BOARD = design.RTL.parent / "boards" / "litefury"
 
-CLOCK_MHZ = {Profile.FAST: 125, Profile.MULTI: 62.5}
-"""The device runs on the bridge's clock, which has only these rates."""
+CLOCK_MHZ = {Profile.FAST: 100, Profile.MULTI: 50}
+"""Each must divide the 1,000 MHz of the card's PLL."""
 
 
 def export(directory: Path, profile: Profile, root: bytes | None = None) -> list[str]:

@@ -20,7 +20,7 @@ set_property -dict [list \
   CONFIG.pl_link_cap_max_link_width X1 \
   CONFIG.pl_link_cap_max_link_speed 5.0_GT/s \
   CONFIG.axi_data_width 64_bit \
-  CONFIG.axisten_freq $clock_mhz \
+  CONFIG.axisten_freq 125 \
   CONFIG.xdma_axi_intf_mm AXI_Stream \
   CONFIG.axilite_master_en true \
   CONFIG.axilite_master_scale Kilobytes \
@@ -32,12 +32,18 @@ set_property -dict [list \
   CONFIG.pf0_class_code_sub 00 \
   CONFIG.pf0_class_code_interface 00 \
 ] [get_ips xdma_bridge]
-generate_target all [get_ips xdma_bridge]
-synth_ip [get_ips xdma_bridge]
+
+create_ip -vendor xilinx.com -library ip -name axi_clock_converter -module_name crossing -dir ip
+set_property -dict {
+  CONFIG.PROTOCOL AXI4LITE CONFIG.ADDR_WIDTH 32 CONFIG.DATA_WIDTH 32 CONFIG.ACLK_ASYNC 1
+} [get_ips crossing]
+
+generate_target all [get_ips]
+synth_ip [get_ips]
 
 read_verilog -sv $sources
 read_xdc litefury.xdc
-synth_design -top litefury -part $part
+synth_design -top litefury -part $part -generic ClockMhz=$clock_mhz
 
 # The card wires lane 0 (B10 and A10 in, B6 and A6 out) to another transceiver than the bridge's own.
 set transceiver [get_cells -hierarchical -filter {REF_NAME == GTPE2_CHANNEL}]
@@ -48,6 +54,9 @@ set_property LOC GTPE2_CHANNEL_X0Y6 $transceiver
 set ring_outputs [get_pins -hierarchical -filter {NAME =~ u_noise/*u_lut/O}]
 set_property ALLOW_COMBINATORIAL_LOOPS true [get_nets -of_objects $ring_outputs]
 set_false_path -through $ring_outputs
+
+# The bus's reset is brought into our clock's domain by this register.
+set_false_path -to [get_pins {bus_up_q_reg[0]/D}]
 
 opt_design
 place_design

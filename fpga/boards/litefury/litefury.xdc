@@ -1,7 +1,9 @@
 # LiteFury, NiteFury and Acorn share these pins. They follow the makers' sample project,
-# github.com/RHSResearchLLC/NiteFury-and-LiteFury; that of `tamper` follows LiteX's sqrl_acorn.py.
+# github.com/RHSResearchLLC/NiteFury-and-LiteFury; the oscillator and `tamper` follow LiteX's.
 # The lane's pins are those of its transceiver, which build.tcl places.
 
+set_property -dict {PACKAGE_PIN J19 IOSTANDARD DIFF_SSTL15} [get_ports clk_200mhz_p]
+set_property -dict {PACKAGE_PIN H19 IOSTANDARD DIFF_SSTL15} [get_ports clk_200mhz_n]
 set_property PACKAGE_PIN F6 [get_ports pcie_refclk_p]
 set_property PACKAGE_PIN E6 [get_ports pcie_refclk_n]
 set_property -dict {PACKAGE_PIN J1 IOSTANDARD LVCMOS33 PULLUP true} [get_ports pcie_perst_n]
@@ -10,6 +12,7 @@ set_property -dict {PACKAGE_PIN J2 IOSTANDARD LVCMOS33 PULLDOWN true} [get_ports
 set_property -dict {PACKAGE_PIN G3 IOSTANDARD LVCMOS33} [get_ports {led_n[0]}]
 set_property -dict {PACKAGE_PIN H3 IOSTANDARD LVCMOS33} [get_ports {led_n[1]}]
 
+create_clock -name clk_200mhz -period 5.000 [get_ports clk_200mhz_p]
 create_clock -name pcie_refclk -period 10.000 [get_ports pcie_refclk_p]
 set_false_path -from [get_ports {pcie_perst_n tamper}]
 set_false_path -to [get_ports {led_n[*]}]

@@ -70,6 +70,7 @@ bool Serve(Board& board, int host) {
 
 int main(int argc, char** argv) {
   Board board(argc, argv);
+  board.device.bus_rst_i = 0;
   board.device.wstrb_i = 0xf;
   board.device.bready_i = board.device.rready_i = 1;
   board.Reset();

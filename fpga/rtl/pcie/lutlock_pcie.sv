@@ -6,7 +6,8 @@ module lutlock_pcie
   parameter bit Simulated = 1'b0
 ) (
   input  logic        clk_i,
-  input  logic        rst_i,
+  input  logic        rst_i,      // Only once, at start-up: it would undo zeroising.
+  input  logic        bus_rst_i,  // Resets the window, and not the engine.
   output logic        busy_o,
   input  logic        noise_valid_i,
   input  logic        noise_i,
@@ -35,7 +36,7 @@ module lutlock_pcie
   logic [7:0] rx_data, tx_data;
 
   pcie_mailbox u_mailbox (
-    .engine_busy_i(engine_busy),
+    .rst_i(rst_i || bus_rst_i), .engine_busy_i(engine_busy),
     .request_valid_o(rx_valid), .request_ready_i(rx_ready), .request_data_o(rx_data),
     .reply_valid_i(tx_valid), .reply_ready_o(tx_ready), .reply_data_i(tx_data),
     .*

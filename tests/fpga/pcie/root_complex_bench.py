@@ -47,7 +47,7 @@ async def enumerated(dut):
         logging.getLogger(name).setLevel(logging.ERROR)
     cocotb.start_soon(Clock(dut.clk_i, 8, "ns").start())
     master = axi_master(dut)
-    dut.rst_i.value = 1
+    dut.rst_i.value, dut.bus_rst_i.value, dut.tamper_i.value = 1, 0, 0
     await ClockCycles(dut.clk_i, 4)
     dut.rst_i.value = 0
 
@@ -98,9 +98,12 @@ class Window:
 
 
 @cocotb.test(timeout_time=1, timeout_unit="ms")
-async def the_driver_keeps_the_queue_full(dut):
+async def the_driver_after_a_reset_of_the_bus(dut):
     bar = await enumerated(dut)
-    payloads = [random.Random(size).randbytes(size) for size in (156, 0, 1, 90, 255, 2)]
+    dut.tamper_i.value = dut.bus_rst_i.value = 1
+    await ClockCycles(dut.clk_i, 3)
+    dut.tamper_i.value = dut.bus_rst_i.value = 0
+    payloads = [random.Random(size).randbytes(size) for size in (156, 0, 1, 90, 255)]
 
     async def drive():
         with connect(Mailbox(Window(bar))) as channel:
@@ -108,6 +111,7 @@ async def the_driver_keeps_the_queue_full(dut):
 
     replies = await cocotb.external(asyncio.run)(drive())
     assert [reply.payload for reply in replies] == payloads
+    assert replies[0].cycles >> 16, "the bus's reset made the engine forget the tampering"
 
 
 @cocotb.test(timeout_time=1, timeout_unit="ms")

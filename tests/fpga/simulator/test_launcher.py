@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from lutlock_driver.curves import CURVES, SECP256K1
+from lutlock_driver.curves import CURVES
 from lutlock_driver.device import Device
 from lutlock_fpga import root_store
 from lutlock_fpga.simulator import launcher
@@ -148,7 +148,7 @@ with launcher.child() as simulator:
 async def test_it_computes_with_either_divisor_and_then_sleeps(clock_hz):
     with launcher.run(launcher.build(clock_hz=clock_hz)) as simulator:
         device = await Device.open(simulator.url, deadline=60)
-        assert await device.ecdh(SECP256K1, ONE, G) == G
+        assert await device.ecdh(ONE, G) == G
         await device.close()
         stat = Path(f"/proc/{simulator.process.pid}/stat")
         wait_until(lambda: stat.read_text().rpartition(") ")[2].startswith("S"))
