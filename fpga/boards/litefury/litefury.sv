@@ -38,7 +38,7 @@ module litefury
 
   IBUFDS u_oscillator (.I(clk_200mhz_p), .IB(clk_200mhz_n), .O(clk_200mhz));
 
-  PLLE2_BASE #(.CLKIN1_PERIOD(5.0), .CLKFBOUT_MULT(5), .CLKOUT0_DIVIDE(1000 / ClockMhz)) u_pll (
+  PLLE2_BASE #(.CLKIN1_PERIOD(5), .CLKFBOUT_MULT(5), .CLKOUT0_DIVIDE(1000 / ClockMhz)) u_pll (
     .CLKIN1(clk_200mhz), .CLKFBIN(feedback), .CLKFBOUT(feedback), .CLKOUT0(unbuffered),
     .LOCKED(locked), .RST(1'b0), .PWRDWN(1'b0)
   );
