@@ -24,6 +24,7 @@ class SynthesisError(Exception):
 @dataclass(frozen=True)
 class Routed:
     mhz: float
+    """Zero for a design that was only packed."""
     luts: int
     """LUT4 sites in use, those of carry chains included."""
     flip_flops: int
@@ -35,12 +36,15 @@ def synthesise(
     directory: Path,
     top: str,
     *,
-    profile: Profile = Profile.FAST,
+    profile: Profile | None = Profile.FAST,
     sources: Sequence[Path] = (),
     parameters: Mapping[str, int] | None = None,
 ) -> Path:
-    """Maps the design for `profile`, and then `sources`, to ECP5 cells. Returns the netlist."""
-    files = [*design.emit(directory, profile), *sources]
+    """Maps the design for `profile` (none, for None), and then `sources`, to ECP5 cells.
+
+    Returns the netlist.
+    """
+    files = [*(design.emit(directory, profile) if profile else ()), *sources]
     for path in files:
         if path.parent != directory:
             shutil.copy(path, directory)
@@ -61,20 +65,30 @@ def route(netlist: Path, pins: Path, bitstream: Path, *, seed: int) -> Routed:
     directory.mkdir(exist_ok=True)
     shutil.copy(netlist, directory)
     shutil.copy(pins, directory)
+    routed = _nextpnr(directory, seed, "--lpf", pins.name, "--textcfg", "routed.config")
+    run(directory, "ecppack", "--compress", "routed.config", "routed.bit")
+    shutil.move(directory / "routed.bit", bitstream)
+    return routed
+
+
+def measure(netlist: Path, *, seed: int, pack_only: bool = False) -> Routed:
+    """The figures of a design that has no board: on any pins, and at whatever clock it reaches."""
+    options = ["--lpf-allow-unconstrained", "--freq", "100", "--timing-allow-fail"]
+    return _nextpnr(netlist.parent, seed, *options, *(["--pack-only"] if pack_only else []))
+
+
+def _nextpnr(directory: Path, seed: int, *options: str) -> Routed:
     run(
         directory,
         *("nextpnr-ecp5", "--85k", "--speed", "6", "--package", "CABGA381", "--seed", str(seed)),
-        *("--json", NETLIST, "--lpf", pins.name, "--report", "report.json"),
-        *("--textcfg", "routed.config"),
+        *("--json", NETLIST, "--report", "report.json", *options),
         # A looser placement, weighted further toward timing, routes sooner and runs faster.
         *("--placer-heap-beta", "0.6", "--placer-heap-timingweight", "20"),
     )
-    run(directory, "ecppack", "--compress", "routed.config", "routed.bit")
-    shutil.move(directory / "routed.bit", bitstream)
     report = json.loads((directory / "report.json").read_text())
     used = {cell: counts["used"] for cell, counts in report["utilization"].items()}
     return Routed(
-        mhz=round(min(clock["achieved"] for clock in report["fmax"].values()), 2),
+        mhz=round(min((clock["achieved"] for clock in report["fmax"].values()), default=0), 2),
         luts=used["TRELLIS_COMB"],
         flip_flops=used["TRELLIS_FF"],
         multipliers=used["MULT18X18D"],
