@@ -65,7 +65,9 @@ def route(netlist: Path, pins: Path, bitstream: Path, *, seed: int) -> Routed:
     directory.mkdir(exist_ok=True)
     shutil.copy(netlist, directory)
     shutil.copy(pins, directory)
-    routed = _nextpnr(directory, seed, "--lpf", pins.name, "--textcfg", "routed.config")
+    # The board's ring oscillators are loops on purpose.
+    options = "--lpf", pins.name, "--ignore-loops", "--textcfg", "routed.config"
+    routed = _nextpnr(directory, seed, *options)
     run(directory, "ecppack", "--compress", "routed.config", "routed.bit")
     shutil.move(directory / "routed.bit", bitstream)
     return routed

@@ -7,7 +7,7 @@ from html import escape
 
 _WIDTH, _HEIGHT = 880, 380
 _LEFT, _RIGHT, _TOP, _BOTTOM = 70, _WIDTH - 20, 40, _HEIGHT - 50
-_LETTER, _LINE = 6.8, 15
+_LETTER, _LINE = 7.4, 15
 """The room that 12-pixel text needs."""
 
 _Box = tuple[float, float, float, float]
@@ -84,7 +84,7 @@ def _room(x: float, y: float, length: float, taken: Sequence[_Box]) -> _Box:
     """The nearest place for a label that is inside the panel, and covers nothing."""
     boxes = [
         (left, y + rise - _LINE / 2, left + length, y + rise + _LINE / 2)
-        for rise in (0, -18, 18, -36, 36, -54, 54)
+        for rise in (0, 20, -20, 40, -40, 60, -60)
         for left in (x + 9, x - 9 - length, x - length / 2)
     ]
 
