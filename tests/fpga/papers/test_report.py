@@ -7,7 +7,7 @@ import pytest
 
 from lutlock_driver.commands import Profile
 from lutlock_fpga import design
-from lutlock_fpga.papers import report, results, routing, rtl
+from lutlock_fpga.papers import report, results, routing
 from lutlock_fpga.papers.units import UNITS
 
 ADVICE = "run python -m lutlock_fpga.papers"
