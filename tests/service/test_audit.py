@@ -1,4 +1,5 @@
 import asyncio
+import subprocess
 
 import pytest
 
@@ -7,6 +8,7 @@ from lutlock_service.audit.chain import Head, Record
 from lutlock_service.audit.walk import Tampered
 from lutlock_service.errors import Code, Refusal, SetupError
 from lutlock_service.keys.key import KeyState
+from lutlock_service.store import database, postgres
 from tests.service.harness import refusal_of, running, sql, verified
 
 
@@ -89,6 +91,30 @@ async def test_an_idle_server_notices_that_its_file_has_gone(directory, name, mo
             assert (await refusal_of(request)).code is Code.AUDIT_UNAVAILABLE
         aside.rename(file)
         await service.create("carol")
+
+
+async def test_an_old_copy_written_over_the_store_is_told_from_a_vacuum(directory):
+    old = directory.database.read_bytes()
+    async with running(directory) as service:
+        sql(directory, "CREATE TABLE ballast AS SELECT zeroblob(1000000)")
+        for statement in ("DROP TABLE ballast", "VACUUM", "SELECT 1"):
+            sql(directory, "PRAGMA wal_checkpoint(TRUNCATE)")
+            await asyncio.gather(*(service.create() for _ in range(20)))
+            sql(directory, statement)
+        subprocess.run(["tee", directory.database], input=old, capture_output=True)  # noqa: ASYNC221
+        assert (await refusal_of(service.create())).code is Code.AUDIT_UNAVAILABLE
+        await service.custodian.seal()
+
+
+@pytest.mark.parametrize("database_url", ["postgres"], indirect=True)
+async def test_a_replica_that_hangs_loses_the_write_lock(any_directory, database_url, monkeypatch):
+    async with running(any_directory) as service:
+        with monkeypatch.context() as patch:
+            patch.setattr(postgres, "PATIENCE", 1)
+            hung = database.open_engine(any_directory.database, writable=True).connect()
+        hung.exec_driver_sql("SELECT seq FROM head FOR UPDATE")
+        await service.create("alice")
+        hung.invalidate()
 
 
 @pytest.mark.parametrize(

@@ -53,7 +53,7 @@ def _check_kept(connection: Connection, head: Head) -> None:
         for row in database.stream(connection, _RECORDS.where(_audit.seq <= head.pruned_seq)):
             digest, seq = chain.link_kept(digest, row), row.seq
     except (AttributeError, DBAPIError, TypeError, ValueError):
-        raise Tampered("A record kept from before a prune cannot be read.") from None
+        raise Tampered(f"Record {head.pruned_seq + 1} or one before it cannot be read.") from None
     if head.pruned_seq and digest.hex() != head.kept_hash:
         raise Tampered(
             f"The records kept from before record {head.pruned_seq + 1} were changed. The "

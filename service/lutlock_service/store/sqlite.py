@@ -1,5 +1,6 @@
 """Connections to SQLite, set up so that a commit survives the loss of power."""
 
+import os
 import sqlite3
 from collections.abc import Sequence
 from functools import cache
@@ -32,8 +33,7 @@ def open_engine(path: Path, *, writable: bool, lock_timeout: float) -> Engine:
             for pragma in _WRITER_PRAGMAS:
                 connection.execute(f"PRAGMA {pragma}")
             connection.execute("PRAGMA schema_version")  # Opens the WAL.
-            files = (path, Path(f"{path.resolve()}-wal"))
-            entry.info["inodes"] = {file: _inode(file) for file in files}
+            entry.info["files"] = _Files(path, connection)
         return connection
 
     engine = create_engine("sqlite://", creator=connect, poolclass=QueuePool, hide_parameters=True)
@@ -41,9 +41,38 @@ def open_engine(path: Path, *, writable: bool, lock_timeout: float) -> Engine:
     return engine
 
 
+class _Files:
+    """SQLite goes on committing to files that have been deleted, replaced or copied over."""
+
+    def __init__(self, path: Path, connection: sqlite3.Connection) -> None:
+        self._paths = (path, Path(f"{path.resolve()}-wal"))
+        self._connection = connection
+        self._seen = [each.stat() for each in self._paths]
+
+    def are_in_place(self) -> bool:
+        try:
+            found = [each.stat() for each in self._paths]
+        except FileNotFoundError:
+            return False
+        if not all(map(os.path.samestat, found, self._seen)):
+            return False
+        # A store shrinks only if it is vacuumed, or if an older copy is written over it.
+        if found[0].st_size < self._seen[0].st_size and not self._is_whole():
+            return False
+        self._seen = found
+        return True
+
+    def _is_whole(self) -> bool:
+        try:
+            self._connection.execute("PRAGMA shrink_memory")  # Cached pages would hide the file's.
+            return self._connection.execute("PRAGMA quick_check(1)").fetchall() == [("ok",)]
+        except sqlite3.DatabaseError:
+            return False
+
+
 def is_in_place(connection: Connection) -> bool:
-    """SQLite goes on committing to files that have been deleted or replaced."""
-    return all(_inode(file) == inode for file, inode in connection.info["inodes"].items())
+    files: _Files = connection.info["files"]
+    return files.are_in_place()
 
 
 def insert_many(connection: Connection, table: Table, rows: Sequence[Sequence[Any]]) -> None:
@@ -53,10 +82,3 @@ def insert_many(connection: Connection, table: Table, rows: Sequence[Sequence[An
 @cache
 def _insert(table: Table) -> str:
     return str(insert(table).compile(dialect=sqlite.dialect()))
-
-
-def _inode(file: Path) -> int | None:
-    try:
-        return file.stat().st_ino
-    except FileNotFoundError:
-        return None
