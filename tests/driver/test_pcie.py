@@ -11,6 +11,7 @@ import pytest
 
 from lutlock_driver import address
 from lutlock_driver.channel import Channel
+from lutlock_driver.commands import Opcode
 from lutlock_driver.device import Device
 from lutlock_driver.errors import DeviceFailure
 from lutlock_driver.pcie import sysfs
@@ -135,19 +136,35 @@ async def test_a_removed_card_is_not_touched(devices):
     transport.close()
 
 
-async def test_a_link_that_drops_under_a_request(devices, url):
-    bar = lay_out(devices, OURS) / "resource0"
+async def call_a_card_that(url, answer, deadline=60):
+    """One that follows the session, and calls `answer(write, count)` for each ticket."""
     window = address.parse(url).open()._window
     write = window.write
 
-    def answer_as_a_busy_card(offset, data):
+    def react(offset, data):
         write(offset, data)
         if offset == Offset.SESSION:
             write(Offset.STATUS, data[:1] + b"\0\0\x01")
-        if offset == Offset.DOORBELL:
-            write(0, b"\xff" * WINDOW_SIZE)
+        if offset in (Offset.DOORBELL, Offset.RELEASE):
+            answer(write, data[1])
 
-    window.write = answer_as_a_busy_card
+    window.write = react
+    await Channel(Mailbox(window), deadline=deadline).call(Opcode.INFO, b"")
+
+
+async def test_a_link_that_drops_under_a_request(devices, url):
+    bar = lay_out(devices, OURS) / "resource0"
     with pytest.raises(DeviceFailure, match="reads all ones"):
-        await Channel(Mailbox(window), deadline=60).call(1, b"")
+        await call_a_card_that(url, lambda write, _: write(0, b"\xff" * WINDOW_SIZE))
     assert set(bar.read_bytes()) == {0xFF}
+
+
+@pytest.mark.parametrize(("length", "message"), [(8, "no reply within"), (1025, "of 1025 bytes")])
+async def test_a_card_that_babbles(devices, length, message):
+    def babble(write, count):
+        write(Offset.LENGTHS, length.to_bytes(4, "little") * 4)
+        write(Offset.STATUS, bytes([1, 1, (count + 1) % 256, 1]))
+
+    lay_out(devices, OURS)
+    with pytest.raises(DeviceFailure, match=message):
+        await call_a_card_that(URL, babble, deadline=0.05)

@@ -56,8 +56,11 @@ class Mailbox:
             self._sent.clear()
             status = await self._status()
             rang = self._ring(status)
-            if status.filled != self._released:
-                return await self._collect()
+            if filled := (status.filled - self._released) % COUNTS:
+                data = b"".join([await self._collect() for _ in range(filled)])
+                # A mapped window never waits, so a card that always has more would stop the loop.
+                await asyncio.sleep(0)
+                return data
             if rang:
                 progress = time.monotonic()
             elif status.busy or self._unsent:

@@ -18,6 +18,7 @@ pytestmark = pytest.mark.anyio
 class Host:
     def __init__(self, window):
         self.window = window
+        self.longest = 0
 
     async def status(self):
         return Status(*await self.window.read(Offset.STATUS, WORD))
@@ -54,6 +55,7 @@ class Host:
         length = await self.window.read(Offset.LENGTHS + WORD * (number % SLOTS), WORD)
         data = await self.window.read(registers.buffer(Offset.REPLIES, number), BUFFER_SIZE)
         length = int.from_bytes(length, "little")
+        self.longest = max(self.longest, length)
         assert not any(data[length:]), "an earlier reply was left in the buffer"
         return data[:length]
 
@@ -207,7 +209,9 @@ async def test_replies_that_come_with_no_pause_are_cut_at_a_buffer_and_lose_noth
     sent = [(number, random.Random(number).randbytes(512)) for number in range(3 * SLOTS)]
     for number, payload in sent:
         await host.send(request(number, payload))
+    await host.until(lambda status: status.taken == len(sent) and status.filled == SLOTS)
     assert await host.drain() == sent
+    assert host.longest == BUFFER_SIZE
 
 
 async def test_it_is_busy_until_a_slow_reply_is_in_its_buffer(host):
