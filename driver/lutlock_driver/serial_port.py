@@ -20,6 +20,7 @@ BAUD = 3_000_000
 _URL = re.compile(r"serial://(?P<path>[^?]+)(\?baud=(?P<baud>[1-9][0-9]{0,8}))?")
 _ADVICE: dict[int | None, str] = {
     errno.ENOENT: "there is no such port",
+    errno.ENXIO: "it is not a serial port; for `lutlock sim --bus pcie`, use pcie+sim://",
     errno.EACCES: "permission denied; join the group that owns the port",
     errno.EWOULDBLOCK: "another program is using it",
 }

@@ -150,3 +150,8 @@ async def test_the_harness_gives_noise_and_presses_the_button_even_from_sleep(ca
     pressed, noise = zip(*(divmod(reply.cycles, 2**16) for reply in replies), strict=True)
     assert set(pressed) == {300}
     assert len(set(noise)) > 4
+
+
+async def test_its_link_is_not_taken_for_a_serial_port(card):
+    with pytest.raises(DeviceFailure, match=r"not a serial port.*use pcie\+sim://"):
+        address.parse(card.url.replace("pcie+sim", "serial")).open()
