@@ -44,7 +44,7 @@ def assert_recovers(server, keys, *store):
     wait_for(lambda: server.http.post("/v1/keys/bob/ecdh", json=EXCHANGE).is_success)
     assert server.http.get("/readyz").status_code == 200
     assert_keys_work(server, keys)
-    assert server.get("/v1/audit", action="audit_interrupted")["records"]
+    wait_for(lambda: server.get("/v1/audit", action="audit_interrupted")["records"])
     checked = lutlock("audit", "verify", "--data-dir", server.data, *store)
     assert checked.returncode == 0, checked.stderr
 
