@@ -22,7 +22,7 @@ def test_every_route_with_every_role_and_with_none(server, role):
     for step in steps(server):
         response = step.take(server, token)
         if role in ROLES[step.action]:
-            assert response.is_success, (step.action, response.text)
+            assert step.was_allowed(response), (step.action, response.text)
         elif role is None:
             assert response.status_code == 401, step.action
         else:
@@ -43,7 +43,7 @@ def test_every_route_needs_its_own_action_and_no_other(server):
         assert_refused(server, step.take(server, without), 403, "forbidden", "actions")
         if step.action != "resume_token":  # That takes every action of the token that it resumes.
             only = client_for(server, "admin", actions=sorted(needed)).token["token"]
-            assert step.take(server, only).is_success, step.action
+            assert step.was_allowed(step.take(server, only)), step.action
 
 
 def test_every_route_refuses_a_revoked_token_that_is_cached(server, replicas):

@@ -51,9 +51,10 @@ def assert_documented(response, described, document):
 
 def test_every_route_answers_as_documented(server, document):
     for step in steps(server):
-        response = step.take(server, server.token).raise_for_status()
-        described = step.operation["responses"][str(response.status_code)]
-        assert_documented(response, described, document)
+        response = step.take(server, server.token)
+        assert step.was_allowed(response), response.text
+        status = str(response.status_code) if response.is_success else "5XX"
+        assert_documented(response, step.operation["responses"][status], document)
 
 
 @pytest.mark.parametrize("authorization", ["", "Bearer", "Bearer wrong", "Basic {token}"])

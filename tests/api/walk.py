@@ -16,6 +16,8 @@ AUDITORS = {"admin", "auditor"}
 EVERY_ROLE = {"admin", "user", "auditor"}
 ANYONE = {*EVERY_ROLE, None}
 
+NEED_A_DEVICE = ["move_key", "zeroise_device"]
+
 ROLES = {
     **dict.fromkeys(["healthz", "readyz", "read_seal", "unseal"], ANYONE),
     **dict.fromkeys(["list_keys", "get_key", "get_public_key", "list_aliases"], EVERY_ROLE),
@@ -48,6 +50,12 @@ class Step(NamedTuple):
         if self.action == "seal" and response.is_success:
             server.post("/unseal", material=(server.data / "unseal.key").read_text())
         return response
+
+    def was_allowed(self, response):
+        """The walk's server has no device, so some steps get only as far as asking for one."""
+        if self.action in NEED_A_DEVICE:
+            return response.json().get("code") == "device_unavailable"
+        return response.is_success
 
 
 def fresh_name():
@@ -89,6 +97,7 @@ def _body(action, key):
         "batch": {"operations": [{"op": "create_key"}, {"op": "ecdh", **on_key, **exchange}, {}]},
         "export_key": {"recipient_public_key": pem(ec.generate_private_key(ec.SECP256R1()))},
         "set_alias": on_key,
+        "zeroise_device": {"device": "sim"},
         "unseal": {"material": ""},
         "create_token": {"name": "walker", "role": "user"},
     }.get(action)

@@ -26,6 +26,7 @@ class Action(StrEnum):
     DELETE_KEY = auto()
     RESTORE_KEY = auto()
     EXPORT_KEY = auto()
+    MOVE_KEY = auto()
     SET_ALIAS = auto()
     DELETE_ALIAS = auto()
     LIST_ALIASES = auto()
@@ -37,6 +38,7 @@ class Action(StrEnum):
     READ_AUDIT_HEAD = auto()
     READ_STATUS = auto()
     SEAL = auto()
+    ZEROISE_DEVICE = auto()
 
 
 _LOOKING = frozenset(
@@ -64,7 +66,7 @@ OF_ROLE: dict[str, frozenset[Action]] = {
     Role.AUDITOR: _LOOKING | _AUDITING,
 }
 
-ON_EVERY_KEY = frozenset({Action.READ_AUDIT, Action.SEAL})
+ON_EVERY_KEY = frozenset({Action.READ_AUDIT, Action.SEAL, Action.ZEROISE_DEVICE})
 """These show or affect all keys at once, so they need the scope `*`."""
 
 

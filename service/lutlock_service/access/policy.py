@@ -23,6 +23,7 @@ _STATES_ALLOWED: dict[str, tuple[KeyState, ...]] = {
     Action.DISABLE_KEY: _KEPT,
     Action.ENABLE_KEY: _KEPT,
     Action.SET_ALIAS: _KEPT,
+    Action.MOVE_KEY: _KEPT,
     Action.DELETE_KEY: (*_KEPT, KeyState.PENDING_DELETION),
     Action.RESTORE_KEY: (*_KEPT, KeyState.PENDING_DELETION),
 }
