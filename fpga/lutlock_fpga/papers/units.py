@@ -75,7 +75,8 @@ class Unit:
     parameters: Mapping[str, int | str] = field(default_factory=dict)
     kind: Kind = Kind.MULTIPLIER
     format: Format = Format.PLAIN
-    widths: tuple[int, ...] = NIST_WIDTHS
+    widths: tuple[int, ...] = (COMPARED_WIDTH, 521)
+    """Those at which it is tested. The RTL takes others too, but for Wu's."""
     bit_serial: bool = False
     nist_only: bool = False
     """Whether it takes only NIST's primes, of up to its width, rather than any odd modulus."""
@@ -190,6 +191,7 @@ UNITS = (
         {"ExtraRounds": 2},
         format=Format.MONTGOMERY,
         bit_serial=True,
+        widths=(224, 256),
     ),
     Unit(
         "hossain_interleaved",
@@ -200,6 +202,7 @@ UNITS = (
         Reported("Kintex-7", 257, 135.89, "397 slices"),
         {"Parallel": 1},
         bit_serial=True,
+        widths=(224, 256),
     ),
     # The same circuit as the last, so it is built, and routed, once.
     Unit(
@@ -211,6 +214,7 @@ UNITS = (
         Reported("Virtex-7", 257, 134.7, "1,400 LUTs"),
         {"Parallel": 1},
         bit_serial=True,
+        widths=NIST_WIDTHS,
     ),
     Unit(
         "islam_design_2",
@@ -220,6 +224,7 @@ UNITS = (
         None,
         Reported("Virtex-7", 257, 177.3, "1,491 LUTs"),
         bit_serial=True,
+        widths=NIST_WIDTHS,
     ),
     Unit(
         "ananyi_multiplier",
@@ -258,6 +263,7 @@ UNITS = (
         Reported("Kintex-7", 341, 146.38, "1,480 slices"),
         {"Fused": 1},
         kind=Kind.DIVIDER,
+        widths=(224, 256),
     ),
     Unit(
         "ananyi_inverter",
