@@ -21,6 +21,7 @@ class Code(StrEnum):
     UNSUPPORTED_PROTECTION = auto()
     UNSUPPORTED_BACKEND = auto()
     DECRYPTION_FAILED = auto()
+    DRY_RUN = auto()
     BODY_TOO_LARGE = auto()
     ROUTE_NOT_FOUND = auto()
     METHOD_NOT_ALLOWED = auto()

@@ -1,13 +1,15 @@
 """The service as a front sees it: authenticate a caller, then run operations or read."""
 
 import asyncio
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
-from lutlock_service.access import policy, tokens
+from lutlock_service.access import kms_credentials, policy, tokens
 from lutlock_service.access.actions import Action
 from lutlock_service.access.cache import RowCache
 from lutlock_service.access.failures import FailureCounter
-from lutlock_service.access.tokens import Token, TokenState
+from lutlock_service.access.tokens import Token
 from lutlock_service.audit import search
 from lutlock_service.backends.fallback import Fallback
 from lutlock_service.custody import Admission, Custody, SealStatus, Status
@@ -32,12 +34,13 @@ class Hsm:
         self._custody = custody
         self._reader = Reader(admission.database, Rows(admission.keys.rows))
         self._cache = RowCache(self._reader)
+        self._wrapper = Wrapper(admission.keys.wrapping)
         self._failures = FailureCounter(custody)
         backends = Fallback(custody, has_devices=admission.has_devices)
         means = Means(
             self._reader,
             self._cache,
-            Wrapper(admission.keys.wrapping),
+            self._wrapper,
             backends,
             admission.allow_p192,
         )
@@ -52,17 +55,27 @@ class Hsm:
 
     async def authenticate(self, secret: str | None, request_id: str) -> Caller:
         epoch = self._cache.epoch
-        token = None
-        if secret:
-            digest = tokens.digest_of(secret)
-            token = self._cache.tokens.get(digest)
-            if token is None or token.state != TokenState.ACTIVE:  # It may have been resumed.
-                token = await self._cache.load_token(digest)
+        token = await self._cache.token(tokens.digest_of(secret)) if secret else None
         try:
             return Caller(policy.check_token(token), epoch, request_id)
         except Refusal:
             self._failures.add()
             raise
+
+    async def authenticate_signed(
+        self, access_key_id: str, check_signature: Callable[[str], None], request_id: str
+    ) -> Caller:
+        """`check_signature` is given the secret access key, and raises a `Refusal` if it must."""
+        epoch = self._cache.epoch
+        token_id = kms_credentials.token_id(access_key_id)
+        found = await self._cache.token(token_id) if token_id else None
+        try:
+            token = policy.check_token(found if found and found.wrapped_kms_secret else None)
+            check_signature(kms_credentials.reveal_secret(token, self._wrapper))
+        except Refusal:
+            self._failures.add()
+            raise
+        return Caller(token, epoch, request_id)
 
     async def record(self, caller: Caller, action: Action, refusal: Refusal) -> Refusal:
         """Records a refusal made outside the pipeline, and returns the one to answer with."""
@@ -92,6 +105,13 @@ class Hsm:
     async def list_aliases(self, caller: Caller, *, after: str, limit: int) -> Page[Alias]:
         await self.authorise(caller, Action.LIST_ALIASES)
         return await self._reader.page(Listing.aliases, caller.scope, after=after, limit=limit)
+
+    async def list_aliases_of(
+        self, caller: Caller, reference: str, *, after: str, limit: int
+    ) -> Page[Alias]:
+        key = await self.get_key(caller, reference, Action.LIST_ALIASES)
+        query = partial(Listing.aliases_of, key_id=key.id)
+        return await self._reader.page(query, caller.scope, after=after, limit=limit)
 
     async def list_tokens(self, caller: Caller, *, after: str, limit: int) -> Page[Token]:
         await self.authorise(caller, Action.LIST_TOKENS)

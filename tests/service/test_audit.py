@@ -187,7 +187,7 @@ def test_an_edit_is_found_when_the_chain_is_hashed_again(used):
 
 
 def test_an_edited_or_added_row_is_found(used):
-    fields = "'x', name, role, state, '', '', '*', NULL, NULL, NULL, seq, 1, mac"
+    fields = "'x', name, role, state, '', '', '*', NULL, NULL, NULL, NULL, seq, 1, mac"
     sql(used, f"INSERT INTO tokens SELECT {fields} FROM tokens")
     with pytest.raises(Tampered, match="Token x was made or edited"):
         verified(used)

@@ -8,7 +8,7 @@ never release a result. Misses are not kept, and neither are unwrapped keys.
 from collections import OrderedDict
 from typing import TypeVar
 
-from lutlock_service.access.tokens import Token
+from lutlock_service.access.tokens import Token, TokenState
 from lutlock_service.keys.key import Key
 from lutlock_service.store.reader import Reader
 
@@ -31,9 +31,16 @@ class RowCache:
             # New mappings, so that a load still under way puts its row into a discarded one.
             self.epoch, self.tokens, self.keys = epoch, OrderedDict(), OrderedDict()
 
-    async def load_token(self, digest: str) -> Token | None:
+    async def token(self, reference: str) -> Token | None:
+        """By its digest or its id."""
+        token = self.tokens.get(reference)
+        if token is None or token.state != TokenState.ACTIVE:  # It may have been resumed.
+            return await self.load_token(reference)
+        return token
+
+    async def load_token(self, reference: str) -> Token | None:
         copies = self.tokens
-        return _keep(copies, digest, await self._reader.token(digest))
+        return _keep(copies, reference, await self._reader.token(reference))
 
     async def load_key(self, reference: str) -> Key | None:
         copies = self.keys

@@ -38,6 +38,8 @@ class Token(NamedTuple):
     expires_at: str | None = None
     created_by: str | None = None
     """The id of the token that made it."""
+    wrapped_kms_secret: str | None = None
+    """If it may also call the AWS KMS front: see `kms_credentials`."""
     seq: int = 0
     """The audit record of its last change; 0 until it has been committed."""
     version: int = 1

@@ -56,6 +56,13 @@ class Listing:
         found = self._by_name(connection, [table.c.key_name, table.c.name], [key_name, name])
         return self._page(Alias, found, "key_name", "name")
 
+    def aliases_of(self, connection: Connection, key_id: str) -> Page[Alias]:
+        """For a key that is known to be within the scope."""
+        table = schema.aliases
+        query = select(table).where(table.c.key_id == key_id, table.c.name > self._after)
+        found = connection.execute(query.order_by(table.c.name).limit(self._limit + 1)).all()
+        return self._page(Alias, found, "name")
+
     def tokens(self, connection: Connection) -> Page[Token]:
         """Those whose scope is within this one, since any other would show keys outside it."""
         table = schema.tokens

@@ -32,10 +32,10 @@ class Reader:
         self._engine = database.open_engine(location, writable=False)
         self._rows = rows
 
-    async def token(self, digest: str) -> Token | None:
-        """A forged row is no token, and its forger is told no more than any stranger."""
+    async def token(self, reference: str) -> Token | None:
+        """By its id or digest. A forged row is no token: its forger learns no more than others."""
         try:
-            return await self.find(Token, "digest", digest)
+            return await self.find(Token, "id" if names.is_id(reference) else "digest", reference)
         except Refusal as refusal:
             if refusal.code is not Code.STORE_TAMPERED:
                 raise

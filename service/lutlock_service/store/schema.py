@@ -82,6 +82,7 @@ aliases = Table(
     Column("version", Integer, nullable=False),
     Column("mac", LargeBinary, nullable=False),
     _sparse_index("aliases_key_name", "key_name", "name"),
+    _sparse_index("aliases_key_id", "key_id", "name"),
 )
 
 tokens = Table(
@@ -97,6 +98,7 @@ tokens = Table(
     Column("actions", Text),
     Column("expires_at", Text),
     Column("created_by", Text),
+    Column("wrapped_kms_secret", Text),
     Column("seq", _Seq, nullable=False),
     Column("version", Integer, nullable=False),
     Column("mac", LargeBinary, nullable=False),

@@ -64,6 +64,7 @@ def upgrade() -> None:
         Column("actions", Text),
         Column("expires_at", Text),
         Column("created_by", Text),
+        Column("wrapped_kms_secret", Text),
         Column("seq", seq, nullable=False),
         Column("version", Integer, nullable=False),
         Column("mac", LargeBinary, nullable=False),
@@ -103,6 +104,7 @@ def upgrade() -> None:
         ("keys", ["twin_mark"]),
         ("keys", ["delete_at"]),
         ("aliases", ["key_name", "name"]),
+        ("aliases", ["key_id", "name"]),
         ("audit", ["changed", "seq"]),
     ):
         is_set = text(f"{columns[0]} IS NOT NULL")
