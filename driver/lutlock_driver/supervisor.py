@@ -2,7 +2,7 @@
 
 import asyncio
 import contextlib
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from typing import Self
 
 from lutlock_driver import address
@@ -10,22 +10,35 @@ from lutlock_driver.channel import DEADLINE
 from lutlock_driver.device import Device
 from lutlock_driver.errors import DeviceFailure
 from lutlock_driver.known_answers import check_known_answers
+from lutlock_driver.session import Credentials
 
 _RETRY_SECONDS = 0.25
 _HEARTBEAT_SECONDS = 1.0
+_BACK_OFF_SECONDS = (1.0, 2.0, 4.0, 8.0)
+"""After each refusal in a row. The port is free meanwhile."""
+
+
+class Unwelcome(Exception):  # noqa: N818
+    """The device works, but its host will not use it."""
 
 
 class Supervisor:
     """Use as `async with Supervisor(url) as supervisor`, which waits for the first attempt.
 
     `on_change(device, reason)` is told how that attempt went, and then of every change: it gets
-    the device on entering service, and None on leaving. It must not block or raise.
+    the device on entering service, and None on leaving. It must not block or raise. It is also told
+    of each new reason to refuse one.
+
+    `admit(device)` sees a device that has proved its identity, and has been sent no key or secret.
+    It may unlock the device, or raise `Unwelcome`.
     """
 
     def __init__(
         self,
         url: str,
         *,
+        credentials: Credentials | None = None,
+        admit: Callable[[Device], Awaitable[None]] | None = None,
         on_change: Callable[[Device | None, str], None] = lambda device, reason: None,
         deadline: float = DEADLINE,
     ) -> None:
@@ -33,6 +46,9 @@ class Supervisor:
         self.url = url
         self.reason = "not yet opened"
         """Why the device is, or is not, in service."""
+        self.refusal: Unwelcome | None = None
+        """Set while that is because `admit` refused it."""
+        self._credentials, self._admit = credentials, admit
         self._on_change = on_change
         self._deadline = deadline
         self._device: Device | None = None
@@ -61,16 +77,24 @@ class Supervisor:
             await self._task
 
     async def _supervise(self) -> None:
+        refusals = 0
         while True:
             try:
                 await self._serve()
             except DeviceFailure as failure:
                 self._report(None, str(failure))
-            await asyncio.sleep(_RETRY_SECONDS)
+                refusals = 0
+                await asyncio.sleep(_RETRY_SECONDS)
+            except Unwelcome as refusal:
+                self._report(None, str(refusal), refusal)
+                await asyncio.sleep(_BACK_OFF_SECONDS[refusals])
+                refusals = min(refusals + 1, len(_BACK_OFF_SECONDS) - 1)
 
     async def _serve(self) -> None:
-        device = await Device.open(self.url, deadline=self._deadline)
+        device = await Device.open(self.url, credentials=self._credentials, deadline=self._deadline)
         try:
+            if self._admit:
+                await self._admit(device)
             await check_known_answers(device)
             self._report(device, "passed its known-answer test")
             # The heartbeat finds a device that froze while idle, before a request waits on it.
@@ -80,9 +104,10 @@ class Supervisor:
         finally:
             await device.close()
 
-    def _report(self, device: Device | None, reason: str) -> None:
+    def _report(self, device: Device | None, reason: str, refusal: Unwelcome | None = None) -> None:
         changed = device is not self._device or not self._attempted.is_set()
-        self._device, self.reason = device, reason
+        changed |= refusal is not None and reason != self.reason
+        self._device, self.reason, self.refusal = device, reason, refusal
         self._attempted.set()
         if changed:
             self._on_change(device, reason)

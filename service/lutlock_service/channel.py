@@ -17,7 +17,7 @@ from weakref import WeakSet
 
 from lutlock_service.audit.entry import Entry, Receipt
 from lutlock_service.audit.group_commit import GroupCommit
-from lutlock_service.backends.jobs import BackendName, Job
+from lutlock_service.backends.jobs import BackendName, DeviceJob
 from lutlock_service.custody import Admission, Custody, SealStatus, Status
 from lutlock_service.errors import Code, Refusal
 
@@ -83,8 +83,14 @@ class RemoteCustody:
     def commit(self, entries: Sequence[Entry]) -> Awaitable[list[Receipt]]:
         return self._group.submit(entries)
 
-    async def compute(self, job: Job[T]) -> tuple[T, BackendName]:
-        return cast(tuple[T, BackendName], await self._call("compute", job))
+    async def epoch(self) -> int:
+        return cast(int, await self._call("epoch"))
+
+    async def compute(self, job: DeviceJob[T], can_fall_back: bool) -> tuple[T, BackendName]:
+        return cast(tuple[T, BackendName], await self._call("compute", job, can_fall_back))
+
+    async def zeroise(self, url: str) -> None:
+        await self._call("zeroise", url)
 
     async def status(self) -> Status:
         return cast(Status, await self._call("status"))

@@ -11,12 +11,14 @@ from sqlalchemy.exc import SQLAlchemyError
 from lutlock_service.audit.entry import Entry, Event, Receipt
 from lutlock_service.audit.group_commit import audit_unavailable
 from lutlock_service.audit.log import AuditLog, sealed
-from lutlock_service.backends import devices
-from lutlock_service.backends.devices import Slot
-from lutlock_service.backends.jobs import BackendName, Job
+from lutlock_service.backends.jobs import BackendName, DeviceJob
 from lutlock_service.custody import Admission, SealState, SealStatus, Status
 from lutlock_service.data_directory import DataDirectory
+from lutlock_service.devices.doorkeeper import Doorkeeper, Simulators
+from lutlock_service.devices.pool import Pool
+from lutlock_service.devices.slot import Slot
 from lutlock_service.errors import Code, Refusal, SetupError
+from lutlock_service.keys.protection import ProtectionRule
 from lutlock_service.seal import MasterKey, StoreKeys
 from lutlock_service.store import database
 from lutlock_service.unsealing import Seal, Unsealing
@@ -30,12 +32,15 @@ logger = logging.getLogger(__name__)
 
 class Custodian:
     def __init__(
-        self, directory: DataDirectory, slots: Sequence[Slot], *, allow_p192: bool = False
+        self, directory: DataDirectory, slots: Sequence[Slot], *, simulators: Simulators = Simulators.REFUSE, allow_p192: bool = False, protection_rule: ProtectionRule = ProtectionRule.HOST
     ) -> None:
         with database.transaction(directory.database, writable=False) as connection:
             self._unsealing = Unsealing(Seal.read(connection))
         self._directory = directory
-        self._slots = slots
+        self._pool = Pool(slots, directory.path)
+        self._simulators = simulators
+        self._protection_rule = protection_rule
+        self._tasks = asyncio.TaskGroup()
         self._allow_p192 = allow_p192
         self._log = AuditLog(directory.database)
         self._keys: StoreKeys | None = None
@@ -49,15 +54,15 @@ class Custodian:
         A store with a key file is unsealed first, or this raises `SetupError`.
         """
         try:
-            await self._start()
-            async with asyncio.TaskGroup() as tasks:
-                keepers = [tasks.create_task(slot.keep(self._log.note)) for slot in self._slots]
-                keepers.append(tasks.create_task(self._log.watch()))
-                for slot in self._slots:
-                    await slot.attempted.wait()
+            master = await self._start()
+            async with self._tasks:
+                watching = self._tasks.create_task(self._log.watch())
+                if master is not None:
+                    await self._open_devices(master)
+                del master  # This frame outlasts a seal.
                 yield self
-                for keeper in keepers:
-                    keeper.cancel()
+                watching.cancel()
+                await self._pool.close()
         finally:
             self._log.note(Event.STOP)
             await self._log.close()
@@ -65,7 +70,7 @@ class Custodian:
     async def admit(self) -> Admission:
         if self._keys is None:
             raise sealed()
-        return Admission(self._directory.database, self._keys, bool(self._slots), self._allow_p192)
+        return Admission(self._directory.database, self._keys, bool(self._pool.slots), self._allow_p192, self._protection_rule)
 
     async def until_sealed(self) -> None:
         await self._sealed.wait()
@@ -79,21 +84,28 @@ class Custodian:
     async def commit(self, entries: Sequence[Entry]) -> list[Receipt]:
         return await self._log.commit(entries)
 
-    async def compute(self, job: Job[T]) -> tuple[T, BackendName]:
+    async def epoch(self) -> int:
+        return self._log.head.epoch if self._log.head else 0
+
+    async def compute(self, job: DeviceJob[T], can_fall_back: bool) -> tuple[T, BackendName]:
         await self.check_open()
-        return await devices.compute(self._slots, job)
+        return await self._pool.compute(job, can_fall_back=can_fall_back)
+
+    async def zeroise(self, url: str) -> None:
+        await self._pool.zeroise(url)
 
     async def status(self) -> Status:
         await self._log.refresh()
         await self.check_open()
         assert self._log.head is not None
-        slots = [slot.status() for slot in self._slots]
+        slots = [slot.status() for slot in self._pool.slots]
         return Status(slots, self._seal_status(), self._log.head, self._log.writable)
 
     async def seal(self) -> SealStatus:
         self._keys = None
         self._log.seal()
         self._sealed.set()
+        await self._pool.close()
         logger.warning("Sealed by an admin")
         return self._seal_status()
 
@@ -113,23 +125,30 @@ class Custodian:
                     await self._open(master)
                 self._log.note(Event.UNSEAL)
                 logger.info("Unsealed")
+                await self._open_devices(master)
         return self._seal_status()
 
-    async def _start(self) -> None:
+    async def _start(self) -> MasterKey | None:
         self._log.note(Event.START)
         seal = self._unsealing.seal
         if seal.threshold is not None:
             logger.warning("Sealed until `lutlock unseal` has been given %d shares", seal.threshold)
-            return
+            return None
+        master = self._directory.unseal(seal)
         try:
-            await self._open(self._directory.unseal(seal))
+            await self._open(master)
         except _STORE_ERRORS as error:
             raise SetupError(f"Cannot use the store: {database.cause(error)}.") from None
+        return master
 
     async def _open(self, master: MasterKey) -> None:
         await self._log.unseal(master)
         self._keys, self._unsealing = master.store_keys(), Unsealing(self._unsealing.seal)
         self._sealed.clear()
+
+    async def _open_devices(self, master: MasterKey) -> None:
+        doorkeeper = Doorkeeper(master, self._log, self._simulators)
+        await self._pool.open(self._tasks, doorkeeper, self._log.note)
 
     def _seal_status(self) -> SealStatus:
         state = SealState.SEALED if self._keys is None else SealState.UNSEALED

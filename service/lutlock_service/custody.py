@@ -7,7 +7,8 @@ from typing import Protocol, TypeVar
 
 from lutlock_service.audit.chain import Head
 from lutlock_service.audit.entry import Entry, Receipt
-from lutlock_service.backends.jobs import BackendName, Job
+from lutlock_service.backends.jobs import BackendName, DeviceJob
+from lutlock_service.keys.protection import ProtectionRule
 from lutlock_service.seal import StoreKeys
 from lutlock_service.store.database import Location
 
@@ -22,6 +23,7 @@ class Admission:
     keys: StoreKeys
     has_devices: bool
     allow_p192: bool
+    protection_rule: ProtectionRule
 
 
 class DeviceState(StrEnum):
@@ -29,17 +31,34 @@ class DeviceState(StrEnum):
     OUT_OF_SERVICE = auto()
     NOT_ALLOWED = auto()
     """Working, but simulated, and the operator has not allowed that."""
+    NOT_ENROLLED = auto()
+    WRONG_DEVICE = auto()
+    """Not the one that its port is pinned to."""
+
+
+@dataclass
+class DeviceCounters:
+    """Jobs since the server started. One that failed or overflowed may have finished elsewhere."""
+
+    completed: int = 0
+    failed: int = 0
+    overflowed: int = 0
 
 
 @dataclass(frozen=True)
 class DeviceStatus:
+    """`identity` is null unless a provisioned device is answering."""
+
     url: str
     state: DeviceState
     reason: str | None
     backend: BackendName | None
     profile: str | None
     curves: list[str]
+    identity: str | None
+    takes_device_keys: bool
     queued: int
+    counters: DeviceCounters
 
 
 class SealState(StrEnum):
@@ -77,8 +96,13 @@ class Custody(Protocol):
     def commit(self, entries: Sequence[Entry]) -> Awaitable[list[Receipt]]:
         """Resolves once the entries are on disk. Otherwise raises a `Refusal`."""
 
-    async def compute(self, job: Job[T]) -> tuple[T, BackendName]:
+    async def epoch(self) -> int:
+        """The newest that the log has shown."""
+
+    async def compute(self, job: DeviceJob[T], can_fall_back: bool) -> tuple[T, BackendName]:
         """Runs the job on a device. Raises a `Refusal` if none can."""
+
+    async def zeroise(self, url: str) -> None: ...
 
     async def status(self) -> Status: ...
 

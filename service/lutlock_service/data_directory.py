@@ -39,6 +39,10 @@ class DataDirectory:
             admin_token=path / "admin.token",
         )
 
+    @property
+    def path(self) -> Path:
+        return self.admin_token.parent
+
     def set_up(
         self, make_material: Callable[[], Material] | None = None, *, adopt_key: bool = False
     ) -> bool:
@@ -67,7 +71,7 @@ class DataDirectory:
     @contextmanager
     def as_it_is(self) -> Iterator[Connection]:
         """A transaction in a store that may not exist yet."""
-        self.admin_token.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
         if isinstance(self.database, Path) and not self.database.exists():
             self.database.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             self.database.touch(0o600)

@@ -27,6 +27,7 @@ from lutlock_service.store.reader import Reader
 from lutlock_service.store.rows import Rows
 
 _UNRECORDABLE = (Code.AUDIT_UNAVAILABLE, Code.STORE_UNAVAILABLE, Code.SEALED)
+_EPOCH_POLL = 1.0
 
 
 class Hsm:
@@ -42,14 +43,18 @@ class Hsm:
             self._cache,
             self._wrapper,
             backends,
+            custody,
             admission.allow_p192,
+            admission.protection_rule,
         )
         self.pipeline = Pipeline(means, custody)
         self.reaper = Reaper(self._reader, custody)
         self._sweeping = asyncio.create_task(self.reaper.keep_sweeping())
+        self._following = asyncio.create_task(self._follow_epoch())
 
     async def close(self) -> None:
         self._sweeping.cancel()
+        self._following.cancel()
         await self._failures.close()
         self._reader.close()
 
@@ -136,3 +141,9 @@ class Hsm:
     async def seal(self, caller: Caller) -> SealStatus:
         await self.pipeline.run(caller, AskToSeal())
         return await self._custody.seal()
+
+    async def _follow_epoch(self) -> None:
+        """An idle worker too must drop its copy of a key that has been moved or destroyed."""
+        while True:
+            await asyncio.sleep(_EPOCH_POLL)
+            self._cache.advance(await self._custody.epoch())

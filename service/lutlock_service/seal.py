@@ -16,6 +16,8 @@ from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 from cryptography.hazmat.primitives.hashes import SHA256
 from cryptography.hazmat.primitives.kdf.hkdf import HKDF
 
+from lutlock_driver.session import Credentials
+
 KEY_SIZE = 32
 _VERSION = b"\x01"
 _NONCE_SIZE = 12
@@ -45,7 +47,7 @@ class StoreKeys:
     wrapping: bytes
     """Encrypts private keys."""
     rows: bytes
-    """Authenticates the rows of keys and tokens."""
+    """Authenticates the rows of keys, aliases, tokens and enrolments."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -81,6 +83,10 @@ class MasterKey:
     def backup_key(self) -> X25519PrivateKey:
         """Backups are encrypted to its public half, so making one needs no secret."""
         return X25519PrivateKey.from_private_bytes(self._derive("backups"))
+
+    def device_credentials(self) -> Credentials:
+        """No device key opens without them. Being derived, they cannot be lost by themselves."""
+        return Credentials(self._derive("device credentials"))
 
     def _derive(self, purpose: str) -> bytes:
         info = f"lutlock v1 {purpose}".encode()

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from lutlock.cli.store_options import DEFAULT_DATA_DIR, Database, DataDir, UnsealKey, locate
+from lutlock_service.keys.protection import ProtectionRule
 
 DEFAULT_WORKERS = min(os.cpu_count() or 1, 4)
 
@@ -44,6 +45,14 @@ def serve(
             help="Give keys to a simulated device without --dev.",
         ),
     ] = False,
+    protection: Annotated[
+        ProtectionRule,
+        typer.Option(
+            envvar="LUTLOCK_PROTECTION",
+            case_sensitive=False,
+            help="Of a new key that names none. device-only also refuses new host keys.",
+        ),
+    ] = ProtectionRule.HOST,
     allow_p192: Annotated[
         bool,
         typer.Option(
@@ -60,15 +69,23 @@ def serve(
     import uvloop
 
     from lutlock.server import logs, parent
-    from lutlock_service.backends.devices import Slot
+    from lutlock_service.custodian import Custodian
+    from lutlock_service.devices.doorkeeper import Simulators
+    from lutlock_service.devices.slot import Slot
 
     logs.start()
     directory = locate(data_dir, database, unseal_key)
     listeners = parent.listen(port, workers)
     urls = dict.fromkeys(url.strip() for url in device or ["sim" if dev else "none"])
-    slots = [Slot(url, allow_simulator=dev or allow_simulator) for url in urls if url != "none"]
+    slots = [Slot(url) for url in urls if url != "none"]
     if dev and directory.set_up(adopt_key=unseal_key is not None):
         parent.logger.info("Made a new store. Keep a copy of %s", directory.unseal_key)
     if dev:
         parent.logger.info("The admin token is in %s", directory.admin_token)
-    uvloop.run(parent.serve(directory, slots, listeners, allow_p192=allow_p192))
+    simulators = Simulators.ALLOW if allow_simulator else Simulators.REFUSE
+
+    async def run() -> None:
+        custodian = Custodian(directory, slots, simulators=Simulators.ENROL if dev else simulators, allow_p192=allow_p192, protection_rule=protection)
+        await parent.serve(custodian, listeners)
+
+    uvloop.run(run())

@@ -13,6 +13,7 @@ from lutlock.server.routes import (
     audit,
     batch,
     decrypt,
+    devices,
     ecdh,
     keys,
     life_cycle,
@@ -66,6 +67,7 @@ def create_app(custody: Custody) -> FastAPI:
         aliases,
         tokens,
         audit,
+        devices,
         status,
         seal,
     ):

@@ -10,9 +10,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from lutlock_service import channel
-from lutlock_service.backends.devices import Slot
 from lutlock_service.custodian import Custodian
-from lutlock_service.data_directory import DataDirectory
 from lutlock_service.errors import SetupError
 
 HOST = "127.0.0.1"
@@ -39,17 +37,12 @@ def listen(port: int, workers: int) -> list[socket.socket]:
 
 
 async def serve(
-    directory: DataDirectory,
-    slots: Sequence[Slot],
-    listeners: Sequence[socket.socket],
-    *,
-    allow_p192: bool,
+    custodian: Custodian, listeners: Sequence[socket.socket]
 ) -> None:
     """Until SIGINT or SIGTERM, after which requests under way are finished."""
     stopping = asyncio.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         asyncio.get_running_loop().add_signal_handler(number, stopping.set)
-    custodian = Custodian(directory, slots, allow_p192=allow_p192)
     gc.freeze()
     async with custodian.running(), asyncio.TaskGroup() as workers:
         for listener in listeners:

@@ -2,7 +2,8 @@
 
 - An entry that was authorised under an older epoch is authorised again, by the rows as they are.
 - A change stands only if the row is still the one that it was made from. It raises the epoch.
-- Keys and aliases share their names, and none is given twice.
+- Nothing is released that was worked out from the host's copy of a key that has been moved.
+- Keys and aliases share their names, and none is given twice. Nor is a port.
 - The last unlimited admin token is not revoked.
 """
 
@@ -15,6 +16,7 @@ from lutlock_service.access import policy
 from lutlock_service.access.actions import Action
 from lutlock_service.access.tokens import Token
 from lutlock_service.audit.entry import Entry
+from lutlock_service.devices.enrolment import Enrolment
 from lutlock_service.errors import Code, Refusal
 from lutlock_service.keys import names, twins
 from lutlock_service.keys.alias import Alias
@@ -59,9 +61,11 @@ class Arbiter:
             alias = self._find(Alias, "name", entry.alias)
             if alias is None or alias.key_id != entry.key_id:
                 raise _changed_meanwhile()
-        if entry.used_stored_key and entry.key_id is not None:
+        if entry.protection is not None and entry.key_id is not None:
             key = policy.check_found(token, self._find(Key, "id", entry.key_id))
             policy.check_use(key, entry.action)
+            if key.protection != entry.protection:
+                raise _changed_meanwhile()
 
     def _find(self, kind: type[R], column: str, value: str) -> R | None:
         """Once a row, since a batch brings a thousand entries that rest on the same two."""
@@ -71,7 +75,9 @@ class Arbiter:
         return row
 
     def _claim_name(self, row: Row) -> None:
-        if isinstance(row, Token) or row.name is None:
+        if isinstance(row, Enrolment) and self._find(Enrolment, "id", row.id):
+            raise _changed_meanwhile()
+        if not isinstance(row, Key | Alias) or row.name is None:
             return
         if row.name in self._taken:
             # On a second try, an alias that another request made first is moved instead.

@@ -23,6 +23,8 @@ class Event(StrEnum):
     AUTHENTICATE = auto()
     DEVICE_UP = auto()
     DEVICE_DOWN = auto()
+    ENROL_DEVICE = auto()
+    EXPOSE_KEY = auto()
     AUDIT_INTERRUPTED = auto()
     UNSEAL = auto()
     REKEY = auto()
@@ -47,8 +49,8 @@ class Entry(NamedTuple):
 
     epoch: int | None = None
     """The epoch under which a caller was authorised."""
-    used_stored_key: bool = False
-    """Whether that authorisation rested on the row of `key_id`."""
+    protection: str | None = None
+    """If that authorisation rested on the row of `key_id`, the protection that it had there."""
     alias: str | None = None
     """The alias through which that key was found."""
     row: Row | None = None

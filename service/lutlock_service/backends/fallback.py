@@ -1,11 +1,12 @@
-"""Chooses between the devices and software."""
+"""Chooses between the devices and software. Software gets a job only with a `HostKey`."""
 
 from enum import StrEnum, auto
 from typing import TypeVar
 
-from lutlock_service.backends.jobs import BackendName, Job
+from lutlock_driver.keys import HostKey
+from lutlock_service.backends.jobs import BackendName, DeviceJob, Job
 from lutlock_service.custody import Custody
-from lutlock_service.errors import Refusal
+from lutlock_service.errors import Code, Refusal
 
 T = TypeVar("T")
 
@@ -23,10 +24,18 @@ class Fallback:
         self._has_devices = has_devices
 
     async def run(self, job: Job[T], pin: Pin | None) -> tuple[T, BackendName]:
-        if pin is Pin.DEVICE or (pin is None and self._has_devices):
+        if pin is Pin.DEVICE or not isinstance(job.key, HostKey):
+            return await self.run_on_device(job, pin)
+        if pin is None and self._has_devices and job.is_alike_on_device:
             try:
-                return await self._custody.compute(job)
+                return await self._custody.compute(job, can_fall_back=True)
             except Refusal:
-                if pin is Pin.DEVICE:
-                    raise
-        return job.in_software(), BackendName.SOFTWARE
+                pass
+        return job.in_software(job.key), BackendName.SOFTWARE
+
+    async def run_on_device(self, job: DeviceJob[T], pin: Pin | None) -> tuple[T, BackendName]:
+        if pin is Pin.SOFTWARE:
+            raise Refusal(
+                Code.UNSUPPORTED_BACKEND, "A device key is never in software. Leave out backend."
+            )
+        return await self._custody.compute(job, can_fall_back=False)

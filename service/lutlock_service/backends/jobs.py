@@ -1,18 +1,20 @@
-"""The arithmetic of one operation, which gives the same result on either backend.
+"""The arithmetic of one operation.
 
 A job runs whole on one backend, so a reply can name what really ran. It has no effect but its
-result, so it can start again in software when a device fails half way. Its time does not depend
-on the scalar. Points are uncompressed SEC 1.
+result, so it can start again elsewhere when a device fails half way. Its time does not depend on
+the scalar. Points are uncompressed SEC 1.
 """
 
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from enum import StrEnum, auto
-from typing import Protocol, TypeVar
+from typing import Generic, NamedTuple, Protocol, TypeVar
 
 from lutlock_driver.curves import SECP256K1, Curve
 from lutlock_driver.device import Device
 from lutlock_driver.keys import HostKey
 from lutlock_service.backends import software
+from lutlock_service.keys.key import HeldKey
 
 T_co = TypeVar("T_co", covariant=True)
 
@@ -27,60 +29,97 @@ class WrongAnswer(Exception):  # noqa: N818
     """A device's answer passed the driver's checks, and is wrong all the same."""
 
 
-class Job(Protocol[T_co]):
-    @property
-    def curve(self) -> Curve: ...
+class Needs(NamedTuple):
+    """What a job asks of a device."""
 
-    def in_software(self) -> T_co: ...
+    curve: Curve
+    unlocked: bool = False
+    identity: bytes | None = None
+    hardware: bool = False
+
+    def are_met_by(self, device: Device) -> bool:
+        return (
+            self.curve in device.info.curves
+            and (device.unlocked or not self.unlocked)
+            and self.identity in (None, device.info.identity)
+            and not (self.hardware and device.info.simulated)
+        )
+
+    def __str__(self) -> str:
+        if self.identity:
+            return f"device with {self.curve.name} and the identity {self.identity.hex()}"
+        return f"{'enrolled ' * self.unlocked}device with {self.curve.name}"
+
+
+class DeviceJob(Protocol[T_co]):
+    @property
+    def needs(self) -> Needs: ...
 
     async def on_device(self, device: Device) -> T_co: ...
 
 
 @dataclass(repr=False)
-class PublicKey:
-    curve: Curve
-    scalar: bytes
+class Job(ABC, Generic[T_co]):
+    """One that software can do too, given the scalar that only a `HostKey` has."""
 
-    def in_software(self) -> bytes:
-        return software.public_key(self.curve, self.scalar)
+    key: HostKey | HeldKey
+
+    @property
+    def needs(self) -> Needs:
+        if isinstance(key := self.key, HeldKey):
+            return Needs(key.curve, unlocked=True, identity=key.holder, hardware=key.device_born)
+        return Needs(key.curve)
+
+    @property
+    def is_alike_on_device(self) -> bool:
+        """If not, only a pin sends a host key there: a result must not depend on the backend."""
+        return True
+
+    @abstractmethod
+    def in_software(self, key: HostKey) -> T_co: ...
+
+    @abstractmethod
+    async def on_device(self, device: Device) -> T_co: ...
+
+
+class PublicKey(Job[bytes]):
+    def in_software(self, key: HostKey) -> bytes:
+        return software.public_key(key.curve, key.scalar)
 
     async def on_device(self, device: Device) -> bytes:
-        point = await device.public_key(HostKey(self.curve, self.scalar))
-        # Whatever is sent to a wrong public key is lost.
-        if point != self.in_software():
-            raise WrongAnswer("the device returned a wrong public key")
+        point = await device.public_key(self.key)
+        if isinstance(self.key, HostKey):
+            check_public_key(self.key, point)
         return point
 
 
 @dataclass(repr=False)
-class SharedPoint:
+class SharedPoint(Job[bytes]):
     """The result is `x ‖ y` on secp256k1, and x on the other curves."""
 
-    curve: Curve
-    scalar: bytes
     peer: bytes
 
-    def in_software(self) -> bytes:
-        return software.ecdh(self.curve, self.scalar, self.peer)
+    def in_software(self, key: HostKey) -> bytes:
+        return software.ecdh(key.curve, key.scalar, self.peer)
 
     async def on_device(self, device: Device) -> bytes:
-        point = await device.ecdh(HostKey(self.curve, self.scalar), self.peer)
-        return point[1:] if self.curve == SECP256K1 else point[1 : 1 + self.curve.size]
+        curve, point = self.key.curve, await device.ecdh(self.key, self.peer)
+        return point[1:] if curve == SECP256K1 else point[1 : 1 + curve.size]
 
 
 @dataclass(repr=False)
-class PublicKeyAndSharedPoint:
-    curve: Curve
-    scalar: bytes
+class PublicKeyAndSharedPoint(Job[tuple[bytes, bytes]]):
     peer: bytes
 
-    def in_software(self) -> tuple[bytes, bytes]:
-        public_key, shared_point = self._halves()
-        return public_key.in_software(), shared_point.in_software()
+    def in_software(self, key: HostKey) -> tuple[bytes, bytes]:
+        return PublicKey(key).in_software(key), SharedPoint(key, self.peer).in_software(key)
 
     async def on_device(self, device: Device) -> tuple[bytes, bytes]:
-        public_key, shared_point = self._halves()
-        return await public_key.on_device(device), await shared_point.on_device(device)
+        public_key = await PublicKey(self.key).on_device(device)
+        return public_key, await SharedPoint(self.key, self.peer).on_device(device)
 
-    def _halves(self) -> tuple[PublicKey, SharedPoint]:
-        return PublicKey(self.curve, self.scalar), SharedPoint(self.curve, self.scalar, self.peer)
+
+def check_public_key(key: HostKey, point: bytes) -> None:
+    """Whatever is sent to a wrong public key is lost."""
+    if point != software.public_key(key.curve, key.scalar):
+        raise WrongAnswer("the device returned a wrong public key")

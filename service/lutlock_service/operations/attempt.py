@@ -10,10 +10,12 @@ from lutlock_service.access.scope import Scope, stored
 from lutlock_service.access.tokens import Token
 from lutlock_service.audit.entry import OK, Entry, Receipt
 from lutlock_service.backends.fallback import Fallback, Pin
-from lutlock_service.backends.jobs import BackendName, Job
+from lutlock_service.backends.jobs import BackendName, DeviceJob, Job
+from lutlock_service.custody import Custody
 from lutlock_service.errors import Code, Refusal
 from lutlock_service.keys import names
 from lutlock_service.keys.key import Key
+from lutlock_service.keys.protection import ProtectionRule
 from lutlock_service.seal import Wrapper
 from lutlock_service.store.reader import Reader
 from lutlock_service.store.rows import Row
@@ -64,7 +66,9 @@ class Means(NamedTuple):
     cache: RowCache
     wrapper: Wrapper
     backends: Fallback
+    custody: Custody
     allow_p192: bool
+    protection_rule: ProtectionRule
 
 
 class Attempt:
@@ -76,7 +80,7 @@ class Attempt:
     row: Row | None = None
     """To be stored with the record, if the operation succeeds."""
     _backend: BackendName | None = None
-    _used_stored_key = False
+    _protection: str | None = None
     _alias: str | None = None
     _refusal: Refusal | None = None
     _result: Any = None
@@ -86,6 +90,7 @@ class Attempt:
         self.reader = means.reader
         self.wrapper = means.wrapper
         self.allow_p192 = means.allow_p192
+        self.protection_rule = means.protection_rule
         self._means = means
         self._caller = caller
         self.operation = operation
@@ -109,6 +114,13 @@ class Attempt:
     async def compute(self, job: Job[T], pin: Pin | None) -> T:
         result, self._backend = await self._means.backends.run(job, pin)
         return result
+
+    async def compute_on_device(self, job: DeviceJob[T], pin: Pin | None) -> T:
+        result, self._backend = await self._means.backends.run_on_device(job, pin)
+        return result
+
+    async def zeroise(self, url: str) -> None:
+        await self._means.custody.zeroise(url)
 
     def use_software(self, work: str, pin: Pin | None) -> None:
         """Comes before work that no device can do."""
@@ -141,7 +153,7 @@ class Attempt:
             self.input,
             self.detail,
             self._caller.epoch,
-            self._used_stored_key,
+            self._protection,
             self._alias,
             self.row,
         )
@@ -157,7 +169,7 @@ class Attempt:
         self.key_id = found.id if found else None
         key = policy.check_found(self.token, found)
         policy.check_use(key, self.operation.action)
-        self._used_stored_key = True
+        self._protection = key.protection
         if reference != key.name and reference != key.id:
             self._alias = reference
         return key

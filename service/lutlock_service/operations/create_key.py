@@ -1,20 +1,21 @@
-"""Makes a stored key, from fresh randomness or from a caller's scalar."""
+"""Makes a stored key, on the host or in a device, from fresh randomness or from a caller's scalar."""
 
 import json
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
-from lutlock_driver.curves import SECP256K1
+from lutlock_driver.curves import SECP256K1, Curve
+from lutlock_driver.keys import HostKey
 from lutlock_service import clock
 from lutlock_service.access import policy
 from lutlock_service.access.actions import Action
 from lutlock_service.backends import jobs, software
 from lutlock_service.backends.fallback import Pin
-from lutlock_service.errors import Code, Refusal
 from lutlock_service.identifiers import new_id
 from lutlock_service.keys import curves, names, reader, twins
 from lutlock_service.keys.key import Key, KeyState, Origin, Protection, Usage
 from lutlock_service.operations.attempt import Attempt
+from lutlock_service.operations.device_keys import check_reopened, into_device
 
 
 @dataclass(kw_only=True, repr=False)
@@ -23,7 +24,8 @@ class CreateKey:
     """Without it, an imported key's own, or else secp256k1."""
     name: str | None
     usage: Collection[Usage]
-    protection: Protection
+    protection: Protection | None
+    """Without it, the server's default."""
     exportable: bool
     description: str = ""
     tags: Mapping[str, str] | None = None
@@ -39,44 +41,45 @@ class CreateKey:
         curve = None if self.curve is None else curves.read_curve(self.curve)
         name = None if self.name is None else names.read_name(self.name)
         policy.check_new_name(attempt.token, name)
-        if self.protection is not Protection.HOST:
-            raise Refusal(
-                Code.UNSUPPORTED_PROTECTION,
-                "Keys cannot be held in the device. The only protection is host, under which a "
-                "key is in the server's memory while it is used.",
-            )
+        protection = attempt.protection_rule.settle(self.protection, exportable=self.exportable)
         if self.private_key is None:
-            origin, curve = Origin.GENERATED, curve or SECP256K1
-            scalar = software.random_scalar(curve)
+            curve, scalar = curve or SECP256K1, None
         else:
-            origin = Origin.IMPORTED
             curve, scalar, _ = await reader.read_private_key(
                 curve, self.private_key, self.passphrase
             )
         curves.check_strength(curve, allow_p192=attempt.allow_p192)
 
-        public_key = await attempt.compute(jobs.PublicKey(curve, scalar), self.pin)
-        key = Key(
+        draft = Key(
             id=new_id(),
             name=name,
             curve=curve.name,
             usage=" ".join(usage for usage in Usage if usage in self.usage),
-            protection=self.protection,
+            protection=protection,
             exportable=self.exportable,
-            origin=origin,
+            origin=Origin.GENERATED if scalar is None else Origin.IMPORTED,
             state=KeyState.ACTIVE,
             created_at=clock.now(),
-            public_key=public_key.hex(),
+            public_key="",
             description=self.description,
             tags=json.dumps(dict(self.tags)) if self.tags else "{}",
-        ).holding(scalar, attempt.wrapper)
-
-        # Whatever is sent to a public key is lost unless the stored form can reproduce it.
-        if software.public_key(curve, key.reveal_scalar(attempt.wrapper)) != public_key:
-            raise Refusal(
-                Code.INTERNAL_ERROR,
-                "The new key failed its consistency check and was discarded. Suspect the hardware.",
-            )
-        attempt.key_id, attempt.row = key.id, twins.with_mark(key, curve, scalar)
-        attempt.detail = f"public_key={key.public_key}"
+        )
+        make = self._on_host if protection is Protection.HOST else self._in_device
+        key = await make(attempt, draft, curve, scalar)
+        attempt.key_id, attempt.row = key.id, key
+        attempt.add_detail(f"public_key={key.public_key}")
         return key
+
+    async def _on_host(self, attempt: Attempt, key: Key, curve: Curve, scalar: bytes | None) -> Key:
+        scalar = scalar or software.random_scalar(curve)
+        public_key = await attempt.compute(jobs.PublicKey(HostKey(curve, scalar)), self.pin)
+        key = key._replace(public_key=public_key.hex()).holding(scalar, attempt.wrapper)
+        check_reopened(key, software.public_key(curve, key.reveal_scalar(attempt.wrapper)))
+        return twins.with_mark(key, curve, scalar)
+
+    async def _in_device(self, attempt: Attempt, key: Key, curve: Curve, scalar: bytes | None) -> Key:
+        if scalar is not None:
+            key = twins.with_mark(key, curve, scalar)
+        if key.twin_mark is not None:
+            key = twins.kept_apart(key, await attempt.reader.marked(key.twin_mark))
+        return await into_device(attempt, key, scalar, self.pin)

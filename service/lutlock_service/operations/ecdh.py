@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from lutlock_driver.curves import Curve
+from lutlock_driver.keys import HostKey
 from lutlock_service.access.actions import Action
 from lutlock_service.backends import jobs, software
 from lutlock_service.backends.fallback import Pin
@@ -43,7 +44,7 @@ class Ecdh(_Agreement):
         key = await attempt.use_key(self.key)
         curve = curves.BY_NAME[key.curve]
         peer = self._peer(attempt, curve)
-        job = jobs.SharedPoint(curve, key.reveal_scalar(attempt.wrapper), peer)
+        job = jobs.SharedPoint(key.reveal(attempt.wrapper), peer)
         return self._secret(curve, await attempt.compute(job, self.pin))
 
 
@@ -63,7 +64,7 @@ class OneTimeEcdh(_Agreement):
         curve = curves.read_curve(self.curve)
         curves.check_strength(curve, allow_p192=attempt.allow_p192)
         peer = self._peer(attempt, curve)
-        job = jobs.PublicKeyAndSharedPoint(curve, software.random_scalar(curve), peer)
+        job = jobs.PublicKeyAndSharedPoint(HostKey(curve, software.random_scalar(curve)), peer)
         public_key, shared = await attempt.compute(job, self.pin)
         attempt.key_id = new_id()
         attempt.add_detail(f"fingerprint={points.fingerprint(public_key)}")

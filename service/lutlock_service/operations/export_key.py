@@ -1,7 +1,7 @@
 """Releases a private key, encrypted to a recipient.
 
 The key leaves as PKCS#8, which names its curve, so that it is not imported on another by mistake.
-`exportable` is fixed when a key is made, which is when `twins` must know of it.
+`exportable` can be granted only when a key is made, which is when `twins` must know of it.
 """
 
 from dataclasses import dataclass
@@ -37,7 +37,9 @@ class ExportKey:
 
     async def perform(self, attempt: Attempt) -> Exported:
         key = await attempt.use_key(self.key)
-        if not key.exportable or key.protection != Protection.HOST:
+        if key.protection != Protection.HOST:
+            raise Refusal(Code.NOT_EXPORTABLE, "A device key never leaves the device.")
+        if not key.exportable:
             raise Refusal(
                 Code.NOT_EXPORTABLE, "The key was not made exportable, and that cannot be changed."
             )

@@ -4,9 +4,8 @@ from dataclasses import dataclass
 
 from lutlock_service.access.actions import Action
 from lutlock_service.backends.fallback import Pin
-from lutlock_service.keys import curves
 from lutlock_service.operations.attempt import Attempt
-from lutlock_service.schemes.signatures import Signature, Terms
+from lutlock_service.schemes.signatures import Ecdsa, Signature, Terms
 
 
 @dataclass(kw_only=True)
@@ -18,7 +17,9 @@ class Sign:
 
     async def perform(self, attempt: Attempt) -> Signature:
         key = await attempt.use_key(self.key)
-        scheme = self.terms.settle(random_nonce=key.random_nonces)
+        scheme = self.terms.settle()
         attempt.input, attempt.detail = scheme.for_the_record()
-        attempt.use_software("Signing", self.pin)
-        return scheme.sign(curves.BY_NAME[key.curve], key.reveal_scalar(attempt.wrapper))
+        if key.random_nonces and isinstance(scheme, Ecdsa):
+            attempt.add_detail("nonce=random")
+        job = scheme.job(key.reveal(attempt.wrapper), on_device=self.pin is Pin.DEVICE)
+        return await attempt.compute(job, self.pin)

@@ -1,11 +1,13 @@
 """HPKE (RFC 9180): base mode, one message as `enc ‖ ciphertext`, with no associated data."""
 
 import re
+from typing import cast
 
 from cryptography.exceptions import InvalidTag
+from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.hazmat.primitives.hpke import AEAD, KDF, KEM, Suite
 
-from lutlock_driver.curves import P256, P384, P521, Curve
+from lutlock_driver.curves import P256, P384, P521, UNCOMPRESSED, Curve
 from lutlock_driver.openssl import load_point
 from lutlock_service.backends import openssl
 from lutlock_service.errors import Code, Refusal
@@ -61,10 +63,34 @@ def encrypt(recipient: PublicKey, plaintext: bytes, info: bytes) -> bytes:
     return read_suite(recipient.curve, None).encrypt(plaintext, load_point(*recipient), info)
 
 
+def sender(curve: Curve, ciphertext: bytes) -> bytes | None:
+    """`enc`, the sender's one-time public key, if it is well formed."""
+    if not ciphertext.startswith(UNCOMPRESSED):
+        return None
+    return openssl.uncompressed(curve, ciphertext[: _KEMS[curve].enc_length()])
+
+
 def decrypt(
-    suite: Suite, curve: Curve, scalar: bytes, ciphertext: bytes, info: bytes
+    suite: Suite, recipient: PublicKey, shared: bytes, ciphertext: bytes, info: bytes
 ) -> bytes | None:
+    """For a ciphertext that has a `sender`. `shared` is the x of the exchange with that."""
+    key = cast(ec.EllipticCurvePrivateKey, _Exchanged(load_point(*recipient), shared))
     try:
-        return suite.decrypt(ciphertext, openssl.load_scalar(curve, scalar), info)
+        return suite.decrypt(ciphertext, key, info)
     except (InvalidTag, ValueError):
         return None
+
+
+@ec.EllipticCurvePrivateKey.register
+class _Exchanged:
+    """Stands for a private key whose one exchange a backend has made. The library does the rest."""
+
+    def __init__(self, public_key: ec.EllipticCurvePublicKey, shared: bytes) -> None:
+        self.curve = public_key.curve
+        self._public_key, self._shared = public_key, shared
+
+    def public_key(self) -> ec.EllipticCurvePublicKey:
+        return self._public_key
+
+    def exchange(self, _algorithm: ec.ECDH, _sender: ec.EllipticCurvePublicKey) -> bytes:
+        return self._shared

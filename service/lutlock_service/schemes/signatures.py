@@ -7,10 +7,15 @@ from typing import NamedTuple
 
 from cryptography.hazmat.primitives.asymmetric import utils
 
+from lutlock_driver.commands import MAX_SCHNORR_MESSAGE
 from lutlock_driver.curves import SECP256K1, Curve
+from lutlock_driver.device import Device
+from lutlock_driver.keys import HostKey, Usage
 from lutlock_service.backends import openssl, secp256k1
+from lutlock_service.backends.jobs import Job
 from lutlock_service.errors import Code, Refusal
 from lutlock_service.keys import curves
+from lutlock_service.keys.key import HeldKey
 from lutlock_service.keys.points import PublicKey
 from lutlock_service.schemes.digests import BY_SIZE, Hash
 
@@ -36,29 +41,12 @@ class Ecdsa:
     digest: bytes
     hash: Hash
     format: SignatureFormat | None
-    random_nonce: bool
 
     def for_the_record(self) -> tuple[str, str]:
-        return (
-            self.digest.hex(),
-            "scheme=ecdsa nonce=random" if self.random_nonce else "scheme=ecdsa",
-        )
+        return self.digest.hex(), "scheme=ecdsa"
 
-    def sign(self, curve: Curve, scalar: bytes) -> Signature:
-        recovery_id = None
-        if curve == SECP256K1:
-            raw, recovery_id = secp256k1.sign_ecdsa(
-                scalar, self._leftmost_256_bits(), random_nonce=self.random_nonce
-            )
-            r, s = _split(raw)
-        else:
-            der = openssl.sign_ecdsa(
-                curve, scalar, self.digest, self.hash.sha2, random_nonce=self.random_nonce
-            )
-            r, s = utils.decode_dss_signature(der)
-        if self.format is SignatureFormat.RAW:
-            return Signature(r.to_bytes(curve.size) + s.to_bytes(curve.size), recovery_id)
-        return Signature(utils.encode_dss_signature(r, s), recovery_id)
+    def job(self, key: HostKey | HeldKey, *, on_device: bool) -> Job[Signature]:
+        return _EcdsaSigning(key, self)
 
     def objection(self, key: PublicKey, signature: bytes) -> str | None:
         """Why the signature is not valid, or None if it is. A high S is valid, as in FIPS 186-5."""
@@ -71,7 +59,7 @@ class Ecdsa:
             return f"r or s is out of range for {curve.name}."
         der = utils.encode_dss_signature(*numbers)
         if curve == SECP256K1:
-            valid = secp256k1.verify_ecdsa(point, self._leftmost_256_bits(), der)
+            valid = secp256k1.verify_ecdsa(point, self.leftmost_256_bits(), der)
         else:
             valid = openssl.verify_ecdsa(curve, point, self.digest, self.hash.sha2, der)
         return None if valid else _mismatch(curve)
@@ -85,7 +73,7 @@ class Ecdsa:
         is_raw = self.format is not SignatureFormat.DER and len(signature) == 2 * curve.size
         return _split(signature) if is_raw else None
 
-    def _leftmost_256_bits(self) -> bytes:
+    def leftmost_256_bits(self) -> bytes:
         """FIPS 186-5, section 6.4.1, step 2. OpenSSL does the same for its curves."""
         return self.digest[:32].rjust(32, b"\0")
 
@@ -104,9 +92,15 @@ class Schnorr:
             return self.message.hex(), detail
         return Hash.SHA256.of(self.message).hex(), f"{detail} message_bytes={len(self.message)}"
 
-    def sign(self, curve: Curve, scalar: bytes) -> Signature:
-        curves.require_secp256k1(curve, "Schnorr")
-        return Signature(secp256k1.sign_schnorr(scalar, self.message, os.urandom(32), self.taproot))
+    def job(self, key: HostKey | HeldKey, *, on_device: bool) -> Job[Signature]:
+        curves.require_secp256k1(key.curve, "Schnorr")
+        job = _SchnorrSigning(key, self)
+        if (on_device or isinstance(key, HeldKey)) and not job.is_alike_on_device:
+            raise _invalid(
+                f"A device signs a Schnorr message of at most {MAX_SCHNORR_MESSAGE} bytes, and "
+                f"this has {len(self.message)}. Give a hash, or send its digest."
+            )
+        return job
 
     def objection(self, key: PublicKey, signature: bytes) -> str | None:
         curve, point = key
@@ -117,6 +111,52 @@ class Schnorr:
             point = secp256k1.taproot_output_key(point, self.taproot)
         valid = secp256k1.verify_schnorr(point, self.message, signature)
         return None if valid else _mismatch(curve)
+
+
+@dataclass(repr=False)
+class _EcdsaSigning(Job[Signature]):
+    terms: Ecdsa
+
+    @property
+    def is_alike_on_device(self) -> bool:
+        """A device derives its nonces by HMAC-SHA-256 whatever the hash, as libsecp256k1 does."""
+        return self.key.curve == SECP256K1 or self.terms.hash.sha2 is Hash.SHA256.sha2
+
+    def in_software(self, key: HostKey) -> Signature:
+        terms, random = self.terms, Usage.RANDOM_NONCES in key.usage
+        if key.curve == SECP256K1:
+            digest = terms.leftmost_256_bits()
+            return self._encode(*secp256k1.sign_ecdsa(key.scalar, digest, random_nonce=random))
+        der = openssl.sign_ecdsa(
+            key.curve, key.scalar, terms.digest, terms.hash.sha2, random_nonce=random
+        )
+        r, s = utils.decode_dss_signature(der)
+        return self._encode(r.to_bytes(key.curve.size) + s.to_bytes(key.curve.size), None)
+
+    async def on_device(self, device: Device) -> Signature:
+        return self._encode(*await device.sign_ecdsa(self.key, self.terms.digest))
+
+    def _encode(self, raw: bytes, recovery_id: int | None) -> Signature:
+        if self.terms.format is SignatureFormat.RAW:
+            return Signature(raw, recovery_id)
+        return Signature(utils.encode_dss_signature(*_split(raw)), recovery_id)
+
+
+@dataclass(repr=False)
+class _SchnorrSigning(Job[Signature]):
+    terms: Schnorr
+
+    @property
+    def is_alike_on_device(self) -> bool:
+        return len(self.terms.message) <= MAX_SCHNORR_MESSAGE
+
+    def in_software(self, key: HostKey) -> Signature:
+        message, taproot = self.terms.message, self.terms.taproot
+        return Signature(secp256k1.sign_schnorr(key.scalar, message, os.urandom(32), taproot))
+
+    async def on_device(self, device: Device) -> Signature:
+        message, taproot = self.terms.message, self.terms.taproot
+        return Signature(await device.sign_schnorr(self.key, message, taproot))
 
 
 @dataclass(kw_only=True, repr=False)
@@ -130,7 +170,7 @@ class Terms:
     format: SignatureFormat | None
     taproot: bytes | None
 
-    def settle(self, *, random_nonce: bool = False) -> Ecdsa | Schnorr:
+    def settle(self) -> Ecdsa | Schnorr:
         signed = self._signed_bytes()
         if self.scheme is Scheme.SCHNORR:
             if self.format is SignatureFormat.DER:
@@ -150,7 +190,7 @@ class Terms:
                 f"digest is {len(signed)} bytes, not 28, 32, 48 or 64. Send data that is not yet "
                 "hashed as message, with a hash."
             )
-        return Ecdsa(signed, self.hash or BY_SIZE[len(signed)], self.format, random_nonce)
+        return Ecdsa(signed, self.hash or BY_SIZE[len(signed)], self.format)
 
     def _signed_bytes(self) -> bytes:
         if self.digest is None and self.message is not None:

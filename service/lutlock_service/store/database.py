@@ -93,6 +93,11 @@ def is_in_place(connection: Connection) -> bool:
     return connection.dialect.name != "sqlite" or sqlite.is_in_place(connection)
 
 
+def erase_old_rows(connection: Connection) -> bool:
+    """Outside a transaction. False if it must be tried again. PostgreSQL has no such means."""
+    return connection.dialect.name != "sqlite" or sqlite.erase_old_pages(connection)
+
+
 def check_revision(revision: object) -> None:
     if revision != schema.REVISION:
         raise SetupError("The store was written by a newer Lutlock. Upgrade this one.")

@@ -53,6 +53,9 @@ class Reader:
             return None
         return await self._read(lambda store: self._named_key(store, reference))
 
+    async def marked(self, twin_mark: str) -> list[Key]:
+        return await self._read(lambda store: self._rows.marked(store, twin_mark))
+
     async def due_keys(self, now: str, limit: int) -> list[Key]:
         return await self._read(lambda store: self._rows.due_keys(store, now, limit))
 

@@ -1,4 +1,4 @@
-"""Keys, aliases and tokens, authenticated on their way into and out of the database.
+"""Keys, aliases, tokens and enrolments, authenticated on their way into and out of the database.
 
 A row's MAC covers its table and every column, so whoever can write to the database can destroy a
 row but cannot make or alter one. An older one that they put back is refused as long as the log
@@ -15,15 +15,16 @@ from typing import Any, TypeVar
 from sqlalchemy import Connection, Table, bindparam, exists, insert, select, union_all, update
 
 from lutlock_service.access.tokens import Role, Token
+from lutlock_service.devices.enrolment import Enrolment
 from lutlock_service.errors import Code, Refusal
 from lutlock_service.keys.alias import Alias
 from lutlock_service.keys.key import Key
 from lutlock_service.store import schema
 
-Row = Key | Alias | Token
-R = TypeVar("R", Key, Alias, Token)
+Row = Key | Alias | Token | Enrolment
+R = TypeVar("R", Key, Alias, Token, Enrolment)
 
-TABLES: dict[type[Row], Table] = {Key: schema.keys, Alias: schema.aliases, Token: schema.tokens}
+TABLES: dict[type[Row], Table] = {Key: schema.keys, Alias: schema.aliases, Token: schema.tokens, Enrolment: schema.enrolments}
 
 _SELECT = {
     kind: select(

@@ -56,6 +56,7 @@ keys = Table(
     Column("created_at", Text, nullable=False),
     Column("public_key", Text, nullable=False),
     Column("wrapped_scalar", Text, nullable=False),
+    Column("device", Text),
     Column("twin_mark", Text),
     Column("random_nonces", Boolean, nullable=False),
     Column("description", Text, nullable=False),
@@ -99,6 +100,19 @@ tokens = Table(
     Column("expires_at", Text),
     Column("created_by", Text),
     Column("wrapped_kms_secret", Text),
+    Column("seq", _Seq, nullable=False),
+    Column("version", Integer, nullable=False),
+    Column("mac", LargeBinary, nullable=False),
+)
+
+enrolments = Table(
+    "enrolments",
+    metadata,
+    Column("id", _Ordered, primary_key=True),
+    Column("identity", Text, nullable=False),
+    Column("simulated", Boolean, nullable=False),
+    Column("check_value", Text, nullable=False),
+    Column("enrolled_at", Text, nullable=False),
     Column("seq", _Seq, nullable=False),
     Column("version", Integer, nullable=False),
     Column("mac", LargeBinary, nullable=False),

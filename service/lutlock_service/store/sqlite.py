@@ -18,6 +18,7 @@ _WRITER_PRAGMAS = (
     "secure_delete = ON",  # A destroyed key must not stay behind in a free page.
     "journal_size_limit = 67108864",  # A long snapshot grows the WAL, and this shrinks it again.
 )
+_ERASE_TIMEOUT_MS = 20
 
 
 def open_engine(path: Path, *, writable: bool, lock_timeout: float) -> Engine:
@@ -73,6 +74,18 @@ class _Files:
 def is_in_place(connection: Connection) -> bool:
     files: _Files = connection.info["files"]
     return files.are_in_place()
+
+
+def erase_old_pages(connection: Connection) -> bool:
+    """Empties the WAL. False if a reader still needs it: a backup must not hold up the writer."""
+    raw = connection.connection.cursor()
+    [(patience,)] = raw.execute("PRAGMA busy_timeout").fetchall()
+    raw.execute(f"PRAGMA busy_timeout = {_ERASE_TIMEOUT_MS}")
+    try:
+        [(is_busy, _, _)] = raw.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()
+    finally:
+        raw.execute(f"PRAGMA busy_timeout = {patience}")
+    return not is_busy
 
 
 def insert_many(connection: Connection, table: Table, rows: Sequence[Sequence[Any]]) -> None:

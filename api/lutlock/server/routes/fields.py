@@ -91,7 +91,7 @@ class PageQuery(Input):
 
 class Computation(Input):
     backend: Annotated[Pin | None, any_spelling(Pin)] = None
-    """Runs there or fails. Without it, a device is preferred and software is the fallback."""
+    """Runs there or fails. Without it, a device is preferred and a host key falls back."""
 
 
 @dataclass

@@ -45,10 +45,10 @@ class CreateKeyRequest(Computation):
     usage: tuple[Annotated[Usage, any_spelling(Usage)], ...] = Field(
         default=(Usage.ECDH,), min_length=1
     )
-    protection: Annotated[Protection, any_spelling(Protection)] = Protection.HOST
-    """Only host is supported."""
+    protection: Annotated[Protection | None, any_spelling(Protection)] = None
+    """By default host, unless the server is set otherwise. A device key is never in software."""
     exportable: StrictBool = False
-    """Whether an admin may export it. This never changes."""
+    """Whether an admin may export it. It cannot be granted later, nor to a device key."""
     description: Annotated[str, Field(max_length=8192), Plain] = ""
     tags: Tags | None = None
 
@@ -93,13 +93,17 @@ class PublicKeyReply:
 
 @dataclass
 class KeyReply:
-    """`public_key` is an uncompressed SEC 1 point. `delete_at` is set while deletion is pending."""
+    """`public_key` is an uncompressed SEC 1 point. `delete_at` is set while deletion is pending.
+
+    `device` is the identity of the devices that can open a device key.
+    """
 
     id: str
     name: str | None
     curve: str
     usage: list[Usage]
     protection: Protection
+    device: str | None
     exportable: bool
     state: KeyState
     origin: Origin
@@ -130,6 +134,7 @@ def key_reply(key: Key) -> KeyReply:
         curve=key.curve,
         usage=[Usage(usage) for usage in key.usage.split()],
         protection=Protection(key.protection),
+        device=key.device,
         exportable=key.exportable,
         state=KeyState(key.state),
         origin=Origin(key.origin),

@@ -1,4 +1,4 @@
-"""The seal, keys, aliases, tokens and the audit log."""
+"""The seal, keys, aliases, tokens, enrolments and the audit log."""
 
 from alembic import op
 from sqlalchemy import BigInteger, Boolean, Column, Integer, LargeBinary, Text, text
@@ -30,6 +30,7 @@ def upgrade() -> None:
         Column("created_at", Text, nullable=False),
         Column("public_key", Text, nullable=False),
         Column("wrapped_scalar", Text, nullable=False),
+        Column("device", Text),
         Column("twin_mark", Text),
         Column("random_nonces", Boolean, nullable=False),
         Column("description", Text, nullable=False),
@@ -65,6 +66,17 @@ def upgrade() -> None:
         Column("expires_at", Text),
         Column("created_by", Text),
         Column("wrapped_kms_secret", Text),
+        Column("seq", seq, nullable=False),
+        Column("version", Integer, nullable=False),
+        Column("mac", LargeBinary, nullable=False),
+    )
+    op.create_table(
+        "enrolments",
+        Column("id", ordered, primary_key=True),
+        Column("identity", Text, nullable=False),
+        Column("simulated", Boolean, nullable=False),
+        Column("check_value", Text, nullable=False),
+        Column("enrolled_at", Text, nullable=False),
         Column("seq", seq, nullable=False),
         Column("version", Integer, nullable=False),
         Column("mac", LargeBinary, nullable=False),
