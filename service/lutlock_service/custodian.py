@@ -32,7 +32,13 @@ logger = logging.getLogger(__name__)
 
 class Custodian:
     def __init__(
-        self, directory: DataDirectory, slots: Sequence[Slot], *, simulators: Simulators = Simulators.REFUSE, allow_p192: bool = False, protection_rule: ProtectionRule = ProtectionRule.HOST
+        self,
+        directory: DataDirectory,
+        slots: Sequence[Slot],
+        *,
+        simulators: Simulators = Simulators.REFUSE,
+        allow_p192: bool = False,
+        protection_rule: ProtectionRule = ProtectionRule.HOST,
     ) -> None:
         with database.transaction(directory.database, writable=False) as connection:
             self._unsealing = Unsealing(Seal.read(connection))
@@ -70,7 +76,13 @@ class Custodian:
     async def admit(self) -> Admission:
         if self._keys is None:
             raise sealed()
-        return Admission(self._directory.database, self._keys, bool(self._pool.slots), self._allow_p192, self._protection_rule)
+        return Admission(
+            self._directory.database,
+            self._keys,
+            bool(self._pool.slots),
+            self._allow_p192,
+            self._protection_rule,
+        )
 
     async def until_sealed(self) -> None:
         await self._sealed.wait()

@@ -65,14 +65,18 @@ def is_unfinished(text: str) -> bool:
     return len(_words(text)) < WORDS
 
 
+def threshold_of(mnemonic: str) -> int:
+    return Share.from_mnemonic(mnemonic).member_threshold
+
+
 def combine(mnemonics: Collection[str]) -> bytes:
     """Takes what `read` gave. Repeated and spare shares do no harm."""
     distinct = list(dict.fromkeys(mnemonics))
-    threshold = Share.from_mnemonic(distinct[0]).member_threshold
-    if len(distinct) < threshold:
-        raise SetupError(f"{threshold} different shares are needed, not {len(distinct)}.")
+    needed = threshold_of(distinct[0])
+    if len(distinct) < needed:
+        raise SetupError(f"{needed} different shares are needed, not {len(distinct)}.")
     try:
-        return shamir_mnemonic.combine_mnemonics(distinct[:threshold])
+        return shamir_mnemonic.combine_mnemonics(distinct[:needed])
     except MnemonicError:
         raise SetupError("The shares are not all from one set.") from None
 

@@ -65,7 +65,7 @@ def test_on_every_route_a_key_out_of_scope_looks_absent(server, keys):
             problem = step.take(server, call.token["token"]).json()
             assert problem | {"audit_seq": None} == absent, step.action
             tried += 1
-    assert (absent["code"], tried) == ("key_not_found", 11)
+    assert (absent["code"], tried) == ("key_not_found", 12)
 
 
 def test_a_scope_is_matched_against_the_key_and_never_the_alias(server):

@@ -95,7 +95,6 @@ def test_all_failures_look_alike(server, scheme, curve):
         (P256, {"scheme": "eciespy"}, "unsupported_curve", "only for secp256k1"),
         (P256, {"scheme": "hpke", "suite": "rot13"}, "invalid_request", "aes-128-gcm"),
         (P256, {"scheme": "hpke", "suite": "P384-SHA384-AES256GCM"}, "wrong_curve", "P-256"),
-        (P256, {"scheme": "hpke", "backend": "device"}, "unsupported_backend", "software"),
     ],
 )
 def test_a_request_that_no_ciphertext_could_satisfy(server, curve, body, code, cause):

@@ -173,7 +173,7 @@ def test_unclear_terms_are_refused(server, body, cause):
 
 def test_signing_never_pretends_to_be_on_a_device(server):
     response = server.http.post("/v1/keys/alice/sign", json={"digest": DIGEST, "backend": "device"})
-    assert_refused(server, response, 400, "unsupported_backend", "only in software")
+    assert_refused(server, response, 503, "device_unavailable", "Leave out backend")
 
 
 def nonces(server, key, curve, scalar):

@@ -28,6 +28,7 @@ ROLES = {
     **dict.fromkeys(["disable_key", "enable_key", "delete_key", "restore_key"], ADMINS),
     **dict.fromkeys(["export_key", "set_alias", "delete_alias"], ADMINS),
     **dict.fromkeys(["create_token", "revoke_token", "resume_token", "seal"], ADMINS),
+    **dict.fromkeys(NEED_A_DEVICE, ADMINS),
 }
 
 _numbers = count()

@@ -91,10 +91,11 @@ def test_the_servers_own_simulator_is_started_again(server):
         wait_for(lambda: load.is_served_by("simulator"))
 
 
-def test_a_device_that_is_killed_or_frozen(tmp_path):
+@pytest.mark.parametrize("bus", ["uart", "pcie"])
+def test_a_device_that_is_killed_or_frozen(tmp_path, bus):
     with (
-        Board(tmp_path / "tty") as board,
-        Server(tmp_path, "--workers", 2, "--device", f"serial://{board.link}") as server,
+        Board(tmp_path / "tty", bus=bus) as board,
+        Server(tmp_path, "--workers", 2, "--device", board.url) as server,
     ):
         survives(server, board.unplug, board.plug_in)
         send = board.process.send_signal
@@ -102,9 +103,10 @@ def test_a_device_that_is_killed_or_frozen(tmp_path):
     assert lutlock("audit", "verify", "--data-dir", server.data).returncode == 0
 
 
-def test_a_device_that_is_garbled_either_way(tmp_path):
+@pytest.mark.parametrize("bus", ["uart", "pcie"])
+def test_a_device_that_is_garbled_either_way(tmp_path, bus):
     with (
-        Board(tmp_path / "tty") as board,
+        Board(tmp_path / "tty", bus=bus) as board,
         Cable(board.link) as cable,
         Server(tmp_path, "--workers", 2, "--device", cable.url) as server,
     ):

@@ -9,7 +9,7 @@ from lutlock_service.audit.verify import verify
 from lutlock_service.custodian import Custodian
 from lutlock_service.errors import Refusal
 from lutlock_service.hsm import Hsm
-from lutlock_service.keys.key import Protection, Usage
+from lutlock_service.keys.key import Usage
 from lutlock_service.operations.create_key import CreateKey
 from lutlock_service.operations.tokens import CreateToken
 from lutlock_service.store import database
@@ -32,9 +32,14 @@ class Service:
     async def token(self, role, **limits):
         return (await self.run(CreateToken(name="test", role=role, **limits))).result
 
-    async def create(self, name=None):
-        options = {"usage": [Usage.ECDH], "protection": Protection.HOST, "exportable": False}
-        return (await self.run(CreateKey(curve="secp256k1", name=name, **options))).result
+    async def create(self, name=None, **fields):
+        usual = {
+            "curve": "secp256k1",
+            "usage": [Usage.ECDH],
+            "protection": None,
+            "exportable": False,
+        }
+        return (await self.run(CreateKey(name=name, **usual | fields))).result
 
     async def key(self, name):
         return await self.hsm.get_key(await self.caller(), name)
@@ -45,8 +50,8 @@ class Service:
 
 
 @asynccontextmanager
-async def running(directory, slots=()):
-    async with Custodian(directory, slots).running() as custodian:
+async def running(directory, slots=(), **settings):
+    async with Custodian(directory, slots, **settings).running() as custodian:
         hsm = Hsm(custodian, await custodian.admit())
         yield Service(directory, custodian, hsm)
         await hsm.close()

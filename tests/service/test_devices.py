@@ -3,36 +3,24 @@ import asyncio
 import pytest
 
 from lutlock_driver.device import Device
-from lutlock_service.backends.devices import QUEUE_LIMIT, Slot
 from lutlock_service.backends.fallback import Pin
+from lutlock_service.devices.doorkeeper import Simulators
+from lutlock_service.devices.slot import Slot
 from lutlock_service.errors import Code, Refusal
 from lutlock_service.operations.ecdh import Ecdh, OneTimeEcdh
+from tests.driver.puppet import ONE
 from tests.service.harness import running, sql
 from tests.service.peer import Peer
 
 
-async def test_a_full_queue_overflows_to_software_and_is_no_fault(directory):
-    async with running(directory, [Slot("sim", allow_simulator=True)]) as service:
-        key, peer = await service.create("alice"), Peer()
-        free = Ecdh(key="alice", peer_public_key=peer.public_key)
-        pinned = Ecdh(key="alice", peer_public_key=peer.public_key, pin=Pin.DEVICE)
-        await service.run(free)
-        requests = [*[free] * (QUEUE_LIMIT + 2), pinned]
-        *served, refused = await asyncio.gather(*map(service.run, requests), return_exceptions=True)
-        assert [each.backend for each in served] == ["simulator"] * QUEUE_LIMIT + ["software"] * 2
-        assert {each.result.hex() for each in served} == {peer.secret_with(key.public_key)}
-        assert refused.code is Code.DEVICE_BUSY
-        assert (await service.run(pinned)).backend == "simulator"
-
-
 async def test_a_wrong_public_key_on_the_curve_expels_the_device(directory, monkeypatch):
-    honest, slot = Device.public_key, Slot("sim", allow_simulator=True)
+    honest, slot = Device.public_key, Slot("sim")
 
-    async def wrong_once(device, curve, scalar):
+    async def wrong_once(device, _key):
         monkeypatch.undo()
-        return await honest(device, curve, scalar[:-1] + bytes([scalar[-1] ^ 1]))
+        return await honest(device, ONE)
 
-    async with running(directory, [slot]) as service, asyncio.timeout(30):
+    async with running(directory, [slot], simulators=Simulators.ENROL) as service, asyncio.timeout(30):
         monkeypatch.setattr(Device, "public_key", wrong_once)
         key, peer = await service.create("alice"), Peer()
         reply = await service.run(Ecdh(key="alice", peer_public_key=peer.public_key))

@@ -8,7 +8,12 @@ from typing import Annotated, Any
 
 import typer
 
-app = typer.Typer(help="Work with a device directly, without the service.", no_args_is_help=True)
+from lutlock.cli import enrol, provision, zeroise
+
+app = typer.Typer(help="Provision, enrol, test and wipe devices.", no_args_is_help=True)
+app.command()(provision.provision)
+app.command()(enrol.enrol)
+app.command()(zeroise.zeroise)
 
 
 @app.command("test")

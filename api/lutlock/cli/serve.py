@@ -32,8 +32,8 @@ def serve(
         typer.Option(
             envvar="LUTLOCK_DEVICE",
             metavar="URL",
-            help="sim, sim:multi (all six curves), none or serial:///dev/ttyUSB0?baud=3000000. "
-            "May be repeated.",
+            help="sim, sim:multi (all six curves), none, serial:///dev/ttyUSB0?baud=3000000, "
+            "pcie://0000:03:00.0, xdma:///dev/xdma0_user or pcie+sim://PATH. May be repeated.",
             show_default="none; with --dev, sim",
         ),
     ] = None,
@@ -85,7 +85,13 @@ def serve(
     simulators = Simulators.ALLOW if allow_simulator else Simulators.REFUSE
 
     async def run() -> None:
-        custodian = Custodian(directory, slots, simulators=Simulators.ENROL if dev else simulators, allow_p192=allow_p192, protection_rule=protection)
+        custodian = Custodian(
+            directory,
+            slots,
+            simulators=Simulators.ENROL if dev else simulators,
+            allow_p192=allow_p192,
+            protection_rule=protection,
+        )
         await parent.serve(custodian, listeners)
 
     uvloop.run(run())

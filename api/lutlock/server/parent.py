@@ -36,9 +36,7 @@ def listen(port: int, workers: int) -> list[socket.socket]:
         raise SetupError(f"Cannot listen: {error.strerror}. Choose another --port.") from None
 
 
-async def serve(
-    custodian: Custodian, listeners: Sequence[socket.socket]
-) -> None:
+async def serve(custodian: Custodian, listeners: Sequence[socket.socket]) -> None:
     """Until SIGINT or SIGTERM, after which requests under way are finished."""
     stopping = asyncio.Event()
     for number in (signal.SIGINT, signal.SIGTERM):

@@ -103,7 +103,11 @@ class Slot:
         def on_change(device: Device | None, reason: str) -> None:
             if device:
                 logger.info("Device %s is in service as %s", self.url, backend_of(device.info))
-                keys = f"identity={device.info.identity.hex()}" if device.unlocked else "host keys only"
+                keys = (
+                    f"identity={device.info.identity.hex()}"
+                    if device.unlocked
+                    else "host keys only"
+                )
                 note(Event.DEVICE_UP, f"{self.url}: {reason}; {keys}")
             else:
                 logger.warning("Device %s is out of service: %s", self.url, reason)

@@ -83,7 +83,9 @@ class Key(NamedTuple):
     version: int = 1
 
     def holding(self, secret: bytes, wrapper: Wrapper) -> "Key":
-        return self._replace(wrapped_scalar=wrapper.wrap(secret, self._context(self.protection)).hex())
+        return self._replace(
+            wrapped_scalar=wrapper.wrap(secret, self._context(self.protection)).hex()
+        )
 
     def reveal(self, wrapper: Wrapper) -> HostKey | HeldKey:
         """The key as a backend takes it."""

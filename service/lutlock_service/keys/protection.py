@@ -23,6 +23,6 @@ class ProtectionRule(StrEnum):
         if protection is Protection.DEVICE and exportable:
             raise Refusal(
                 Code.UNSUPPORTED_PROTECTION,
-                "A device key is never exportable. Leave out exportable, or set protection to host.",
+                "A device key is never exportable. Leave that out, or set protection to host.",
             )
         return protection

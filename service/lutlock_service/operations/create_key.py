@@ -1,4 +1,4 @@
-"""Makes a stored key, on the host or in a device, from fresh randomness or from a caller's scalar."""
+"""Makes a stored key on the host or in a device, from fresh randomness or a caller's scalar."""
 
 import json
 from collections.abc import Collection, Mapping
@@ -77,7 +77,9 @@ class CreateKey:
         check_reopened(key, software.public_key(curve, key.reveal_scalar(attempt.wrapper)))
         return twins.with_mark(key, curve, scalar)
 
-    async def _in_device(self, attempt: Attempt, key: Key, curve: Curve, scalar: bytes | None) -> Key:
+    async def _in_device(
+        self, attempt: Attempt, key: Key, curve: Curve, scalar: bytes | None
+    ) -> Key:
         if scalar is not None:
             key = twins.with_mark(key, curve, scalar)
         if key.twin_mark is not None:

@@ -24,7 +24,12 @@ from lutlock_service.store import schema
 Row = Key | Alias | Token | Enrolment
 R = TypeVar("R", Key, Alias, Token, Enrolment)
 
-TABLES: dict[type[Row], Table] = {Key: schema.keys, Alias: schema.aliases, Token: schema.tokens, Enrolment: schema.enrolments}
+TABLES: dict[type[Row], Table] = {
+    Key: schema.keys,
+    Alias: schema.aliases,
+    Token: schema.tokens,
+    Enrolment: schema.enrolments,
+}
 
 _SELECT = {
     kind: select(
