@@ -92,6 +92,7 @@ def test_a_backup_from_a_newer_release_is_refused(source, field):
 
 def test_every_table_is_carried(source):
     sql(source, "INSERT INTO aliases VALUES ('a', 'a', NULL, NULL, '', '', 1, 1, x'00')")
+    sql(source, "INSERT INTO enrolments VALUES ('sim', '02', 1, '00', '', 1, 1, x'00')")
     backup = file.Backup(io.BytesIO(backup_of(source)))
     carried = {table.name: rows for table, rows in backup.rows(source.unseal(backup.header.seal))}
     assert carried == {

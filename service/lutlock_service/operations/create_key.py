@@ -11,9 +11,11 @@ from lutlock_service.access import policy
 from lutlock_service.access.actions import Action
 from lutlock_service.backends import jobs, software
 from lutlock_service.backends.fallback import Pin
+from lutlock_service.errors import Code, Refusal
 from lutlock_service.identifiers import new_id
 from lutlock_service.keys import curves, names, reader, twins
 from lutlock_service.keys.key import Key, KeyState, Origin, Protection, Usage
+from lutlock_service.keys.protection import ProtectionRule
 from lutlock_service.operations.attempt import Attempt
 from lutlock_service.operations.device_keys import check_reopened, into_device
 
@@ -41,7 +43,7 @@ class CreateKey:
         curve = None if self.curve is None else curves.read_curve(self.curve)
         name = None if self.name is None else names.read_name(self.name)
         policy.check_new_name(attempt.token, name)
-        protection = attempt.protection_rule.settle(self.protection, exportable=self.exportable)
+        protection = self._protection_under(attempt.protection_rule)
         if self.private_key is None:
             curve, scalar = curve or SECP256K1, None
         else:
@@ -69,6 +71,21 @@ class CreateKey:
         attempt.key_id, attempt.row = key.id, key
         attempt.add_detail(f"public_key={key.public_key}")
         return key
+
+    def _protection_under(self, rule: ProtectionRule) -> Protection:
+        default = Protection.HOST if rule is ProtectionRule.HOST else Protection.DEVICE
+        protection = self.protection or default
+        if protection is Protection.HOST and rule is ProtectionRule.DEVICE_ONLY:
+            raise Refusal(
+                Code.UNSUPPORTED_PROTECTION,
+                "This server makes and imports device keys only. Leave out protection.",
+            )
+        if protection is Protection.DEVICE and self.exportable:
+            raise Refusal(
+                Code.UNSUPPORTED_PROTECTION,
+                "A device key is never exportable. Leave that out, or set protection to host.",
+            )
+        return protection
 
     async def _on_host(self, attempt: Attempt, key: Key, curve: Curve, scalar: bytes | None) -> Key:
         scalar = scalar or software.random_scalar(curve)
