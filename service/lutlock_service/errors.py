@@ -23,6 +23,8 @@ class Code(StrEnum):
     DECRYPTION_FAILED = auto()
     DRY_RUN = auto()
     BODY_TOO_LARGE = auto()
+    HEADERS_TOO_LARGE = auto()
+    REQUEST_TIMEOUT = auto()
     ROUTE_NOT_FOUND = auto()
     METHOD_NOT_ALLOWED = auto()
     UNAUTHENTICATED = auto()

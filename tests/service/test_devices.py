@@ -20,7 +20,10 @@ async def test_a_wrong_public_key_on_the_curve_expels_the_device(directory, monk
         monkeypatch.undo()
         return await honest(device, ONE)
 
-    async with running(directory, [slot], simulators=Simulators.ENROL) as service, asyncio.timeout(30):
+    async with (
+        running(directory, [slot], simulators=Simulators.ENROL) as service,
+        asyncio.timeout(30),
+    ):
         monkeypatch.setattr(Device, "public_key", wrong_once)
         key, peer = await service.create("alice"), Peer()
         reply = await service.run(Ecdh(key="alice", peer_public_key=peer.public_key))
