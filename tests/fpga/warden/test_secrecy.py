@@ -81,6 +81,7 @@ def left_in(probes):
 
 def test_the_button_leaves_nothing_at_any_moment(unlike, rng):
     for cycle in rng.sample(range(5_000, 60_000), 6):
+        held_down = rng.getrandbits(1)
         for (probe, state), scalar in zip(unlike, SCALARS, strict=False):
             probe.state = state
             header = bytes([0, 0, 3, 0])
@@ -88,7 +89,7 @@ def test_the_button_leaves_nothing_at_any_moment(unlike, rng):
             probe.run(rx.ljust(cycle, uart.IDLE))
             probe.surroundings.tamper = 1
             probe.run(uart.IDLE * 3)
-            probe.surroundings.tamper = rng.getrandbits(1)  # It may be held down.
+            probe.surroundings.tamper = held_down
             probe.rest()
         assert left_in([probe for probe, _ in unlike]) == set(), cycle
 
