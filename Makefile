@@ -4,7 +4,7 @@ PYTHON ?= python3
 PROFILE ?= fast
 BIN := .venv/bin
 
-.PHONY: help run test vectors crashes lint bitstream core lock setup
+.PHONY: help run test vectors crashes lint bitstream papers core lock setup
 
 help: ## List the targets
 	@sed -n 's/^\([a-z]*\):.*## /\1\t/p' Makefile | expand -t 12
@@ -27,9 +27,14 @@ lint: setup ## Check style, types, the direction of imports and the RTL
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/python -m lutlock_fpga.simulator.lint --top-module ulx3s fpga/boards/ulx3s/*.sv
+	$(BIN)/python -m lutlock_fpga.simulator.lint --top-module litefury \
+		fpga/boards/litefury/*.sv fpga/boards/litefury/vendor/*.sv
 
 bitstream: setup ## Route the ULX3S bitstreams into build/PROFILE, and record their figures
 	$(BIN)/python -m lutlock_fpga bitstream $(PROFILE) build/$(PROFILE)
+
+papers: setup ## Measure the papers' units that have changed, and rewrite docs/papers.md
+	$(BIN)/python -m lutlock_fpga.papers
 
 core: .venv/installed ## Write the core alone into build/core, for use in another design
 	$(BIN)/python -m lutlock_fpga core $(PROFILE) build/core
@@ -43,7 +48,7 @@ setup: .venv/installed ## Only install
 
 .venv/installed: requirements.lock pyproject.toml | $(BIN)/pip
 	@echo "Installing Lutlock and the Python packages of requirements.lock into .venv"
-	@$(BIN)/pip install --quiet --no-compile --require-hashes -r requirements.lock
+	@$(BIN)/pip install --quiet --require-hashes -r requirements.lock
 	@$(BIN)/pip install --quiet --no-deps --no-build-isolation --editable .
 	@touch $@
 

@@ -1,5 +1,6 @@
 """Puts a root secret into a routed ULX3S bitstream, by changing the contents of block RAM alone."""
 
+import re
 import tempfile
 from pathlib import Path
 
@@ -33,11 +34,25 @@ def provision(bitstream: bytes, root: bytes, *, usb: bool = False) -> bytes:
 
 
 def _replace(work: Path, old: str, new: str) -> None:
-    """ecpbram succeeds even where it finds nothing, so the result is compared."""
+    """ecpbram succeeds even where it finds nothing, so the bits that it changed are counted."""
     design, changed = work / "design.config", work / "changed.config"
     (work / "old.hex").write_text(old)
     (work / "new.hex").write_text(new)
-    synthesis.run(
-        work, "ecpbram", "-i", design.name, "-o", changed.name, "-f", "old.hex", "-t", "new.hex"
-    )
+    options = "-i", design.name, "-o", changed.name, "-f", "old.hex", "-t", "new.hex"
+    synthesis.run(work, "ecpbram", *options)
+    if _distance(_block_ram(design), _block_ram(changed)) != _distance(old, new):
+        raise SynthesisError(
+            "That bitstream has no place for a root secret. It must be one that `make bitstream` "
+            "wrote, and not yet provisioned."
+        )
     changed.replace(design)
+
+
+def _block_ram(config: Path) -> str:
+    return " ".join(re.findall(r"^\.bram_init \d+([^.]*)", config.read_text(), re.MULTILINE))
+
+
+def _distance(first: str, second: str) -> int:
+    """Between two lists of words in hex."""
+    pairs = zip(first.split(), second.split(), strict=True)
+    return sum((int(one, 16) ^ int(other, 16)).bit_count() for one, other in pairs)

@@ -247,6 +247,8 @@ class Program:
     def jump(self, target: Block, test: Test = ALWAYS) -> None:
         if test.subject and test.subject.secret:
             raise LeakError("a branch depends on a secret")
+        if test.condition in (Condition.LENGTH_IS, Condition.LENGTH_REACHES):
+            raise CompileError("a length can be required, but not jumped on")
         jump = self._emitter.emit(Op.JUMP, b=test.literal, mode=test.condition)
         self._observe(test, jump)
         self._status.read(jump)

@@ -27,6 +27,10 @@ SCRIPTS = Path(sysconfig.get_path("scripts"))
 _FLAGS = ("--cc", "--exe", "--build", "-j", "0", "--no-MMD", "-O3", "-MAKEFLAGS", "OPT_FAST=-O3")
 _DEFINITIONS = ("commands", "curves", "frames", "keys", "session", "pcie/registers")
 """The driver's modules that the design is generated from."""
+_USERS_OF_THE_DESIGN = (
+    *("papers", "simulator", "__main__.py", "bitstream.py", "cycle_counts.py", "export.py"),
+    *("floorplan.py", "provisioning.py", "synthesis.py"),
+)
 
 
 class SimulatorError(Exception):
@@ -102,7 +106,7 @@ def _design_inputs() -> list[Path]:
     generators, driver = Path(design.__file__).parent, Path(lutlock_driver.__file__).parent
     definitions = [driver / f"{name}.py" for name in _DEFINITIONS]
     found = sorted([*design.RTL.rglob("*.sv"), *generators.rglob("*.py")])
-    apart = design.RTL / "papers", generators / "papers", generators / "simulator"
+    apart = design.RTL / "papers", *(generators / name for name in _USERS_OF_THE_DESIGN)
     return [*(path for path in found if not any(map(path.is_relative_to, apart))), *definitions]
 
 

@@ -49,7 +49,7 @@ module sequencer
   instruction_t ir_q;
   logic fetched_valid_q, fetched_parity_q, ir_parity_q, fault_q;
   logic [7:0] status_q;
-  logic intact, holds, count_down, finish, flush, pause;
+  logic intact, jumps, holds, count_down, finish, flush, pause;
 
   assign instruction_o = ir_q;
   assign ready_o = state_q == Idle;
@@ -69,21 +69,25 @@ module sequencer
 
   always_comb begin
     case (ir_q.mode)
-      IfNever:         holds = 1'b0;
-      IfAlways:        holds = 1'b1;
-      IfOpcodeIs:      holds = opcode_i == ir_q.b;
+      IfAlways:   jumps = 1'b1;
+      IfOpcodeIs: jumps = opcode_i == ir_q.b;
+      IfFailed:   jumps = status_q != CoreOk;
+      IfCounting: jumps = counter_o != '0;
+      IfIsZero:   jumps = zero_i;
+      IfNotZero:  jumps = !zero_i;
+      IfBelow:    jumps = below_i;
+      default:    jumps = 1'b0;
+    endcase
+
+    // These two would be too slow on the way to the program counter, so no jump may test them.
+    case (ir_q.mode)
       IfLengthIs:      holds = length_i == 16'(ir_q.number);
       IfLengthReaches: holds = length_i >= 16'(ir_q.number);
-      IfFailed:        holds = status_q != CoreOk;
-      IfCounting:      holds = counter_o != '0;
-      IfIsZero:        holds = zero_i;
-      IfNotZero:       holds = !zero_i;
-      IfBelow:         holds = below_i;
-      default:         holds = 1'b0;
+      default:         holds = jumps;
     endcase
 
     pc_d = next;
-    if (ir_q.op == OpCall || (ir_q.op == OpJump && holds)) pc_d = pointer(RomBits'(ir_q.number));
+    if (ir_q.op == OpCall || (ir_q.op == OpJump && jumps)) pc_d = pointer(RomBits'(ir_q.number));
     if (ir_q.op == OpReturn) pc_d = return_q;
     if (ready_o) pc_d = pointer(RomBits'(CommandVector));
     if (rst_i || fault_q) pc_d = pointer(RomBits'(CleanupVector));

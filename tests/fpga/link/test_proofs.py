@@ -40,8 +40,8 @@ MUTANTS = [
 ]
 
 
-def prove(top, directory, old="", new=""):
-    sources = {path.name: path.read_text() for path in link_sources(directory)}
+def prove(top, directory, old="", new="", *, files=link_sources):
+    sources = {path.name: path.read_text() for path in files(directory)}
     assert old in sources[f"{top}.sv"]
     sources[f"{top}.sv"] = sources[f"{top}.sv"].replace(old, new)
     for name, text in sources.items():

@@ -14,23 +14,19 @@ MUTANTS = [
 ]
 
 
-@pytest.fixture(autouse=True)
-def _on_the_mailbox(monkeypatch):
-    def sources(directory):
-        return [path for path in mailbox_sources(directory) if path.stem != "lutlock_pcie"]
-
-    monkeypatch.setattr("tests.fpga.link.test_proofs.link_sources", sources)
+def files(directory):
+    return [path for path in mailbox_sources(directory) if path.stem != "lutlock_pcie"]
 
 
 @pytest.mark.parametrize("top", [top for top, *_ in MUTANTS])
 def test_the_properties_hold(top, tmp_path):
-    result = prove(top, tmp_path)
+    result = prove(top, tmp_path, files=files)
     assert result.returncode == 0, result.stdout + result.stderr
     assert "successful proof by k-induction" in result.stdout
 
 
 @pytest.mark.parametrize(("top", "old", "new", "broken"), MUTANTS, ids=[m[3] for m in MUTANTS])
 def test_a_proof_fails_on_broken_logic(top, old, new, broken, tmp_path):
-    result = prove(top, tmp_path, old, new)
+    result = prove(top, tmp_path, old, new, files=files)
     failures = [line for line in result.stdout.splitlines() if "Assert failed" in line]
     assert any(broken in line for line in failures), result.stdout + result.stderr
