@@ -15,7 +15,7 @@ WORDS = 512
 """Of 16 bits: the least that ecpbram can find and replace in a routed design."""
 
 MARKER = b"lutlock root 1\0\0"
-"""Comes before the secret, and gives the layout's version. Without it a device is unprovisioned."""
+"""Gives the layout's version: the secret and its SHA-256 follow. Without it, there is no secret."""
 IDENTITY_LABEL = b"lutlock identity 1"
 
 
@@ -25,7 +25,7 @@ def contents(root: bytes | None) -> str:
         return placeholder(FILE)
     if len(root) != ROOT_SIZE:
         raise ValueError(f"a root secret is {ROOT_SIZE} bytes, not {len(root)}")
-    return as_words(MARKER + root)
+    return as_words(MARKER + root + hashlib.sha256(root).digest())
 
 
 def identity(root: bytes) -> bytes:

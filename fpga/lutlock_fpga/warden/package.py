@@ -50,7 +50,7 @@ def _constants() -> Iterator[str]:
     yield from sv.integers(
         {
             "noise_window": health.WINDOW,
-            "repetition_cutoff": health.REPETITION_CUTOFF,
+            "repetition_cutoff": health.repetition_cutoff(),
             "proportion_cutoff": health.proportion_cutoff(),
         }
     )

@@ -87,6 +87,7 @@ class Zone:
             raise CompileError("out of memory")
         return String(self._addresses[self._used - size], size, secret=secret)
 
-    @property
-    def used(self) -> range:
-        return self._addresses[: self._used]
+    def close(self) -> range:
+        """What has been handed out. No more can be, since it would miss the wipe."""
+        self._addresses = self._addresses[: self._used]
+        return self._addresses

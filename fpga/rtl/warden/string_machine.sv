@@ -143,8 +143,10 @@ module string_machine
   logic [7:0]  a_q, b_q, operand, result;
   logic [8:0]  sum;
 
-  // A source that is not being read gives zero.
-  assign a_word = memory_word | core_word | root_data_i | link_i.request_data | port_word_q;
+  // A source that is not being read gives zero. That is not left to the two that both copies share,
+  // where one flip would change both alike.
+  assign a_word = memory_word | core_word | port_word_q | (from_q[FromRoot] ? root_data_i : '0)
+      | (from_q[FromRequest] ? link_i.request_data : '0);
 
   always_ff @(posedge clk_i) begin
     fact_word_q <= from_q[FromFacts] ? fact_words[7-32'(ir.a[3:1])] : '0;

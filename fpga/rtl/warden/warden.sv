@@ -51,8 +51,8 @@ module warden
     );
   end
 
-  // The second copy is only compared. A difference restarts both four cycles later, which is sooner
-  // than any program gets from a word of the reply to its end.
+  // The second copy is only compared. A difference restarts both four cycles later, while the
+  // program's wipe still lies between any word of the reply and its release.
   logic [Groups-1:0][7:0]   difference;
   logic [Groups-1:0]        differs_q;
   logic [RestartCycles-1:0] restarting_q;
@@ -70,8 +70,12 @@ module warden
     restart_q    <= restarting_q[0];
   end
 
-  // By a vote of three, so that one flip neither zeroises a device nor brings one back.
+  // By a vote of three, so that one flip neither zeroises a device nor brings one back. Nor does
+  // a reset of one cycle, which a flip in a board's own register could make.
   logic [2:0] votes;
+  logic       rst_before_q;
+
+  always_ff @(posedge clk_i) rst_before_q <= rst_i;
 
   assign zeroised = votes[0] && votes[1] || votes[1] && votes[2] || votes[0] && votes[2];
 
@@ -79,7 +83,8 @@ module warden
     logic vote_q;
     (* keep *)
     always_ff @(posedge clk_i)
-      vote_q <= !rst_i && (zeroised || tampered || (agreed.zeroise && outputs[1].zeroise));
+      vote_q <= !(rst_i && rst_before_q)
+          && (zeroised || tampered || (agreed.zeroise && outputs[1].zeroise));
     assign votes[i] = vote_q;
   end
 

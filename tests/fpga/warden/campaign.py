@@ -4,6 +4,7 @@
 """
 
 import random
+import re
 import sys
 
 from cryptography.exceptions import InvalidTag
@@ -16,7 +17,7 @@ from lutlock_driver.frames import FLUSH, Reply
 from lutlock_driver.keys import HostKey, Origin
 from lutlock_service.backends import secp256k1, software
 from tests.fpga.core import uart
-from tests.fpga.core.flips import RECONNECTIONS, Flips, Verdict, report
+from tests.fpga.core.flips import RECONNECTIONS, Flip, Flips, Verdict, report
 
 from . import reference
 from .probe import connected
@@ -26,6 +27,7 @@ COMMANDS = {
     Profile.FAST: (Command.GENERATE, Command.IMPORT, Command.ECDH, Command.ECDSA, Command.SCHNORR),
     Profile.MULTI: (Command.GENERATE, Command.ECDSA),
 }
+_SHARED = re.compile(r"u_root\.|u_requests\.(ram_output|loading|loaded)_q")
 
 
 class Campaign(Flips):
@@ -59,6 +61,16 @@ class Campaign(Flips):
         """`aimed`, at what steers the core's reads, its writes and its end."""
         parts = ("u_integer_unit", "u_sequencer", "u_core.read_q", "u_core.execute_q", "written_q")
         return self.aimed(count, lambda r: ".u_core." in r.name and any(p in r.name for p in parts))
+
+    def in_what_both_copies_read(self, count):
+        """`count` cycles of each instruction, for each register that feeds the two copies alike."""
+        rng, probe = self._rng, self._probe
+        shared = [each for each in probe.flip_flops if _SHARED.search(each.name)]
+        assert len(shared) == 6
+        for cycles in self._by_instruction(self._working):
+            for target in shared:
+                for cycle in rng.choices(cycles, k=count):
+                    yield Flip(cycle, target, rng.randrange(min(target.bits, 16)))
 
     def _judge(self, tx):
         if any(secret in uart.received(tx) for secret in (self._key.scalar, reference.ROOT)):
@@ -150,7 +162,7 @@ def runs(profile, scale, seed):
     for command in COMMANDS[profile]:
         counts = {plan: scale * each[profile] for plan, each in PLANS.items()}
         if profile == Profile.FAST:
-            counts |= dict.fromkeys(AIMED, -(-scale // 10))
+            counts |= dict.fromkeys((*AIMED, Campaign.in_what_both_copies_read), -(-scale // 5))
         for plan, count in counts.items():
             campaign = Campaign(connected(profile), CURVES[profile], command, seed)
             yield command, plan, campaign.run(plan(campaign, count))

@@ -11,14 +11,14 @@ from lutlock_fpga import profiles
 from lutlock_fpga.warden import health, isa
 
 from . import reference
-from .probe import MACHINE, Probe, connected
+from .probe import MACHINE, WARDEN, Probe, connected
 
 ENTROPY = HostKey(SECP256K1, b"host" * 8)
 
 
 def test_the_cutoffs_are_those_that_the_standard_tabulates():
-    """SP 800-90B, table 2, for a binary source with half a bit of entropy in a sample."""
-    assert (health.REPETITION_CUTOFF, health.proportion_cutoff()) == (41, 793)
+    """SP 800-90B, table 2, for a binary source with half a bit of entropy in a sample, at 2^-20."""
+    assert (health.repetition_cutoff(20), health.proportion_cutoff(20)) == (41, 793)
 
 
 @pytest.mark.parametrize(
@@ -34,11 +34,11 @@ def test_a_stuck_or_biased_source_stops_the_device_at_its_start(ones, condition)
 
 def test_the_proportion_test_finds_a_bias_that_has_no_long_run():
     probe = connected()
-    probe.surroundings.ones = 205
+    probe.surroundings.ones = 215
     run = f"{MACHINE}.u_noise.run_q"
     for _ in range(5):  # A window that starts with a zero counts zeros.
         _, trace = probe.watch(probe.sealed(Command.GENERATE, ENTROPY.encoded), [run])
-        assert max(trace[run]) < health.REPETITION_CUTOFF
+        assert max(trace[run]) < health.repetition_cutoff()
         if probe.condition() != Status.OK:
             return
     pytest.fail("the bias was not found")
@@ -80,6 +80,14 @@ def test_two_boots_yield_one_key_only_if_noise_root_and_host_all_repeat():
         first_key(replace(ENTROPY, scalar=bytes(32))),
     )
     assert first_key() == first_key() not in others
+
+
+def test_a_spoiled_root_secret_is_not_taken_for_another():
+    probe = connected()
+    store = probe.find(f"{WARDEN}.u_root.words")
+    probe.write(store, 10, probe.read(store)[10] ^ 1)
+    probe.reset()
+    assert probe.condition() == Status.BAD_SELF_TEST
 
 
 @pytest.mark.parametrize("spoiled", ["hash", "mac", "core"])

@@ -33,6 +33,12 @@ def test_no_flip_of_a_narrow_register_escapes_or_wedges(plan, rng):
     assert {Verdict.HARMLESS, Verdict.STATUS} <= {outcome.verdict for outcome in outcomes}
 
 
+@pytest.mark.parametrize("command", [Command.IMPORT, Command.ECDSA], ids=lambda each: each.name)
+def test_no_flip_reaches_both_copies_alike(command):
+    campaign, plan = Campaign(connected(), SECP256K1, command), Campaign.in_what_both_copies_read
+    assert failures(plan, campaign.run(plan(campaign, 1))) == []
+
+
 def verdicts(campaign, flips):
     return {outcome.verdict for outcome in campaign.run(flips)}
 

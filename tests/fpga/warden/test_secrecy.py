@@ -102,5 +102,8 @@ def test_the_command_leaves_nothing_secret_and_a_restart_does_not_undo_it(unlike
     probe.write(probe.find(f"{WARDEN}.restarting_q"), 0, 0xFF)
     probe.rest()
     assert probe.condition() == Status.ZEROISED
+    probe.run(uart.IDLE, reset=True)  # As one flip in the board's own register would.
+    probe.rest()
+    assert probe.condition() == Status.ZEROISED
     probe.reset()
     assert probe.condition() == Status.OK

@@ -80,7 +80,10 @@ class Aead:
             self._p.combine(Op.CIPHER, dst, bytes(_BLOCK))
 
     def _finish(self) -> None:
-        """A block of zeros under r = 1 makes the unit add its h up, and leaves h + 2^128."""
+        """A block of zeros under r = 1 makes the unit add its h up, and leaves h + 2^128.
+
+        The last block is done with the old r before the first byte of this one can be written.
+        """
         p, tag, low = self._p, self._tag, self._sum[:TAG_SIZE]
         p.move(MAC_KEY, (1).to_bytes(_BLOCK, "little"))
         p.move(MAC, bytes(_BLOCK))

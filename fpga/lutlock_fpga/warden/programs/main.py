@@ -29,7 +29,7 @@ from lutlock_fpga.warden.isa import Event, Op, Signal
 from lutlock_fpga.warden.program import Image, Label
 from lutlock_fpga.warden.programs.aead import Aead
 from lutlock_fpga.warden.programs.arithmetic import Arithmetic
-from lutlock_fpga.warden.programs.context import Context
+from lutlock_fpga.warden.programs.context import HASH_SIZE, Context
 from lutlock_fpga.warden.programs.drbg import Generator
 from lutlock_fpga.warden.programs.ecdsa import Ecdsa
 from lutlock_fpga.warden.programs.hashing import Hashing
@@ -71,7 +71,6 @@ class _Main:
         return p.assemble()
 
     def _start(self) -> None:
-        """It ends as a failed command does, since a restart may have cut one short."""
         p, root = self._p, self._wrapping.root
         p.wipe(range(isa.CONSTANTS.start))
         mask = sum(1 << curve.wire_id for curve in self._curves)
@@ -82,10 +81,12 @@ class _Main:
         p.require(p.is_zero(FACTS["zeroised"]), Status.ZEROISED)
         p.move(p.condition, Status.BAD_SELF_TEST)
 
-        # The root store has no twin, so it is read once: a later flip there changes nothing.
-        marker, stored = ROOT_STORE.split(len(root_store.MARKER), len(root))
+        # The root store has no twin, so it is read once, and what was read is checked.
+        marker, stored, digest = ROOT_STORE.split(len(root_store.MARKER), len(root), HASH_SIZE)
         with p.when(p.equal(marker.disclosed, root_store.MARKER)):
             p.move(root, stored)
+            p.move(p.message[:HASH_SIZE], self._hashing.sha256(root))
+            p.require(p.equal(digest, p.message[:HASH_SIZE]).disclosed, Status.FAULT)
             p.combine(Op.XOR, p.traits, p.traits, Trait.PROVISIONED)
         self._generator.start(root)
         self._ec.start()
@@ -96,6 +97,7 @@ class _Main:
             p.move(self._link.identity_key, self._hashing.hkdf(root, root_store.IDENTITY_LABEL)[0])
         self._link.publish_identity()
         p.move(p.condition, Status.OK)
+        # All is well. But a restart may have cut a command short, and this is that one's answer.
         p.jump(p.refusal(Status.FAULT))
 
     def _test_self(self) -> None:
@@ -140,10 +142,11 @@ class _Main:
         p.label(self._finish)
         p.move(CONTROLS["status"], p.status)
         p.signal(Signal.CLEAR)
-        assert len(p.scratch.used) >= isa.MAILBOX_SIZE  # The core's buffers go with it.
-        p.wipe(p.scratch.used)
+        scratch = p.scratch.close()
+        assert len(scratch) >= isa.MAILBOX_SIZE  # The core's buffers go with it.
+        p.wipe(scratch)
         with p.when(~p.equal(p.condition, Status.OK)):
-            p.wipe(p.secrets.used)
+            p.wipe(p.secrets.close())
         p.signal(Signal.DONE)
 
     def _take_command(self) -> None:

@@ -81,7 +81,8 @@ class Schnorr:
             p.set_length(len(merkle_root))
         tweak = self._to_memory("TapTweak", w.q[:_SIZE], merkle_root.varying)
         # scalar + t is scalar - (n - t), and n more if that borrows.
-        p.require(~p.subtract(tweak, _N, tweak).disclosed, Status.BAD_SCALAR)
+        p.require(p.below(tweak, _N).disclosed, Status.BAD_SCALAR)
+        p.subtract(tweak, _N, tweak)
         borrow = p.subtract(scalar, scalar, tweak)
         p.select(borrow, tweak, then=_N, otherwise=bytes(_SIZE))
         p.add(scalar, scalar, tweak)

@@ -20,7 +20,8 @@ from lutlock_fpga.warden.programs.drbg import Generator
 from lutlock_fpga.warden.programs.hashing import Hashing
 from lutlock_fpga.warden.strings import String
 
-LABEL = b"lutlock wrapping 1"
+_KEY_LABEL = b"lutlock wrapping 1"
+_NONCE_LABEL = b"lutlock blob nonce"
 
 
 class Wrapping:
@@ -89,11 +90,18 @@ class Wrapping:
         p.move(key["version"], BLOB_VERSION)
         with p.when(p.has(p.traits, Trait.SIMULATED)):
             p.combine(Op.XOR, key["origin"], key["origin"], Origin.SIMULATED)
-        self._generator.generate(key["nonce"])
+        p.call(self._draw_nonce)
         self._aead.begin(self._key, [key["nonce"]], self._header)
         p.move(key["tag"], self._aead.encrypt(key["scalar"], scalar))
         point = self._ec.compute(curve, Opcode.PUBLIC_KEY, scalar)
         p.respond(p.arguments[: keys.size(curve)].disclosed, point.disclosed)
+
+    def _draw_nonce(self) -> None:
+        """It depends on what is wrapped too, so no two keys share one even if the noise repeats."""
+        nonce = self._fields(self._p.widest)["nonce"]
+        self._generator.generate(nonce)
+        hedged = self._hashing.hmac(self.root, _NONCE_LABEL, self._header, nonce, self._scalar)
+        self._p.move(nonce, hedged[: len(nonce)])
 
     def _fields(self, curve: Curve) -> dict[str, String]:
         return self._p.arguments.fields(keys.layout(curve))
@@ -101,7 +109,7 @@ class Wrapping:
     def _derive(self, host: String, secret: String) -> tuple[String, String]:
         p = self._p
         p.require(p.has(p.traits, Trait.PROVISIONED), Status.UNPROVISIONED)
-        return self._hashing.hkdf(self.root, LABEL, host, secret)
+        return self._hashing.hkdf(self.root, _KEY_LABEL, host, secret)
 
     def _admit_new(self) -> None:
         """Never a blob: wrapping one again would give it a usage of the host's choosing."""
