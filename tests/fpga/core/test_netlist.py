@@ -36,8 +36,23 @@ def gather_buses(cell):
     cell["type"] += "_buses"
 
 
+def assert_nothing_redundant_was_merged(module):
+    """The warden's two copies, and its three votes, must each have flip-flops of their own."""
+    nets = module["netnames"]
+    for one, other in [
+        *(
+            [f"g_copy[{copy}].u_machine.{name}" for copy in range(2)]
+            for name in ("a_q", "result_q", "u_hash.hash_q", "u_cipher.state_q", "u_sequencer.pc_q")
+        ),
+        *([f"g_vote[{vote}].vote_q", "g_vote[2].vote_q"] for vote in range(2)),
+    ]:
+        bits = (set(nets[f"u_engine.u_warden.{name}"]["bits"]) for name in (one, other))
+        assert not set.intersection(*bits), one
+
+
 def simulator_of_netlist(work):
     top = json.loads(synthesis.synthesise(work, TOP, parameters=PARAMETERS).read_text())["modules"]
+    assert_nothing_redundant_was_merged(top[TOP])
     for cell in top[TOP]["cells"].values():
         if cell["type"] in ("DP16KD", "MULT18X18D"):
             gather_buses(cell)

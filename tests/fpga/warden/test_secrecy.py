@@ -57,8 +57,8 @@ def test_every_secret_gives_one_trace_and_leaves_one_state(command):
         states.append(contents(probe))
     probe.session = session
     assert differing(traces) == set()
-    # That is the last byte but one of the reply's tag.
-    assert {name.rpartition(".")[2] for name in differing(states)} <= {"high_byte_q"}
+    of_the_replys_tag = "u_machine.high_byte_q", "u_machine.carry_q"
+    assert [name for name in differing(states) if not name.endswith(of_the_replys_tag)] == []
 
 
 @pytest.fixture(scope="module")
