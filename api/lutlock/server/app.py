@@ -7,6 +7,8 @@ from typing import Any
 from fastapi import FastAPI
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from lutlock.server import pages
+from lutlock.server.kms.route import KmsRoute
 from lutlock.server.lean_route import LeanRoute, new_request_id, send_problem
 from lutlock.server.routes import (
     aliases,
@@ -72,6 +74,7 @@ def create_app(custody: Custody) -> FastAPI:
         seal,
     ):
         app.router.routes.extend(resource.router.routes)
+    app.router.routes.extend([KmsRoute(), *pages.routes()])
     app.router.routes.append(LeanRoute("/openapi.json", openapi, include_in_schema=False))
     app.router.default = _no_route
     return app

@@ -1,4 +1,4 @@
-"""The route class that every route uses.
+"""The route class that every route of the native API uses.
 
 FastAPI reads each handler's signature for the OpenAPI document, and this class calls the handler
 from the same signature, without dependency injection or a second validation of the reply. A
@@ -28,6 +28,7 @@ from fastapi.security import HTTPBearer
 from pydantic import BaseModel, ValidationError
 from pydantic_core import to_json
 from starlette.requests import ClientDisconnect
+from starlette.routing import Route
 from starlette.types import Receive, Scope, Send
 
 from lutlock.server import problems
@@ -86,18 +87,17 @@ class LeanRoute(APIRoute):
     async def handle(self, scope: Scope, receive: Receive, send: Send) -> None:
         request_id = new_request_id()
         if scope["method"].replace("HEAD", "GET") not in (self.methods or ()):
-            await _refuse_method(scope, send, request_id)
+            await _refuse_method(scope, send)
             return
         try:
             reply = await self._answer(scope, receive, request_id)
-        except Refusal as refusal:
-            await send_problem(send, refusal, request_id)
         except ClientDisconnect:
             pass
         except Exception as error:
-            await send_problem(send, _failure(error, request_id), request_id)
+            await send_problem(send, failure(error, request_id), request_id)
         else:
-            await _send(send, self.status_code or 200, b"application/json", reply, request_id)
+            status = self.status_code or HTTPStatus.OK
+            await send_reply(send, status, b"application/json", _json(reply), request_id)
 
     async def _answer(self, scope: Scope, receive: Receive, request_id: str) -> object:
         gate: Gate = scope["state"]["gate"]
@@ -110,12 +110,10 @@ class LeanRoute(APIRoute):
             policy.check_action(caller.token, self._action)
             arguments = await self._arguments(scope, receive, gate)
             return await self.endpoint(call=Authenticated(hsm, caller), **arguments)
-        except Refusal as refusal:
-            raise await hsm.record(caller, self._action, refusal) from None
         except ClientDisconnect:
             raise
         except Exception as error:
-            raise await hsm.record(caller, self._action, _failure(error, request_id)) from None
+            raise await hsm.record(caller, self._action, failure(error, request_id)) from None
 
     async def _arguments(self, scope: Scope, receive: Receive, gate: Gate) -> dict[str, Any]:
         arguments: dict[str, Any] = scope["path_params"]
@@ -123,10 +121,10 @@ class LeanRoute(APIRoute):
             arguments["gate"] = gate
         try:
             if self._body:
-                arguments["body"] = self._body.model_validate_json(await _read_body(receive))
+                arguments["body"] = self._body.model_validate_json(await _read_json(receive))
             elif scope["method"] in ("POST", "DELETE"):
                 # Ignoring {"days": 30} would destroy a key sooner than its caller believed.
-                _NoFields.model_validate_json(await _read_body(receive))
+                _NoFields.model_validate_json(await _read_json(receive))
             if self._query:
                 arguments["query"] = self._query.model_validate(_read_query(scope))
             elif scope["query_string"] and self._action:
@@ -137,7 +135,27 @@ class LeanRoute(APIRoute):
         return arguments
 
 
-def _failure(error: Exception, request_id: str) -> Refusal:
+class RawRoute(Route):
+    """One outside the OpenAPI document, which reads its request and writes its reply by itself."""
+
+    def __init__(self, path: str, method: str) -> None:
+        super().__init__(path, self.answer, include_in_schema=False)
+        self.methods = {method}
+
+    async def handle(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["method"].replace("HEAD", "GET") in (self.methods or ()):
+            await self.answer(scope, receive, send)
+        else:
+            await _refuse_method(scope, send)
+
+    async def answer(self, scope: Scope, receive: Receive, send: Send) -> None:
+        raise NotImplementedError
+
+
+def failure(error: Exception, request_id: str) -> Refusal:
+    """What the caller is told of any exception."""
+    if isinstance(error, Refusal):
+        return error
     # An exception's message may quote a secret; its type and its frames cannot.
     frames = "".join(traceback.format_tb(error.__traceback__))
     logger.error("Request %s raised %s\n%s", request_id, type(error).__name__, frames)
@@ -151,13 +169,17 @@ def new_request_id() -> str:
 async def send_problem(send: Send, refusal: Refusal, request_id: str, *extra: Header) -> None:
     problem = problems.problem(refusal)
     headers = (*_ADVICE.get(problem.status, ()), *extra)
-    await _send(send, problem.status, problems.MEDIA_TYPE.encode(), problem, request_id, *headers)
+    media_type = problems.MEDIA_TYPE.encode()
+    await send_reply(send, problem.status, media_type, _json(problem), request_id, *headers)
 
 
-async def _send(
-    send: Send, status: int, media_type: bytes, reply: object, request_id: str, *extra: Header
+def _json(reply: object) -> bytes:
+    return to_json(reply) + b"\n"
+
+
+async def send_reply(
+    send: Send, status: int, media_type: bytes, body: bytes, request_id: str, *extra: Header
 ) -> None:
-    body = to_json(reply) + b"\n"
     headers = [
         (b"content-type", media_type),
         (b"content-length", b"%d" % len(body)),
@@ -169,11 +191,11 @@ async def _send(
     await send({"type": "http.response.body", "body": body})
 
 
-async def _refuse_method(scope: Scope, send: Send, request_id: str) -> None:
+async def _refuse_method(scope: Scope, send: Send) -> None:
     routes = [route for route in scope["router"].routes if route.path_regex.match(scope["path"])]
     allowed = ", ".join(sorted({method for route in routes for method in route.methods}))
     refusal = Refusal(Code.METHOD_NOT_ALLOWED, f"This path takes {allowed}.")
-    await send_problem(send, refusal, request_id, (b"allow", allowed.encode()))
+    await send_problem(send, refusal, new_request_id(), (b"allow", allowed.encode()))
 
 
 def _bearer_token(scope: Scope) -> str | None:
@@ -190,7 +212,11 @@ def _read_query(scope: Scope) -> dict[str, str]:
     return {name: value for name, value in pairs if value or name not in ("after", "limit")}
 
 
-async def _read_body(receive: Receive) -> bytes:
+async def _read_json(receive: Receive) -> bytes:
+    return (await read_body(receive)).removeprefix(codecs.BOM_UTF8) or b"{}"
+
+
+async def read_body(receive: Receive) -> bytes:
     body = b""
     while True:
         message = await receive()
@@ -200,4 +226,4 @@ async def _read_body(receive: Receive) -> bytes:
         if len(body) > BODY_LIMIT:
             raise Refusal(Code.BODY_TOO_LARGE, f"The body is over the limit of {BODY_LIMIT} bytes.")
         if not message["more_body"]:
-            return body.removeprefix(codecs.BOM_UTF8) or b"{}"
+            return body

@@ -6,7 +6,6 @@ digest. It is kept as a private key is: encrypted under the master key, and boun
 
 import re
 import secrets
-from typing import NamedTuple
 from uuid import UUID
 
 from lutlock_service.access.tokens import Token
@@ -16,15 +15,11 @@ _ID_PREFIX = "LUTLOCK1"
 _ID = re.compile(f"{_ID_PREFIX}([0-9A-F]{{32}})")
 
 
-class Credentials(NamedTuple):
-    access_key_id: str
-    secret_access_key: str
-
-
-def issue(token: Token, wrapper: Wrapper) -> tuple[Token, Credentials]:
+def issue(token: Token, wrapper: Wrapper) -> tuple[Token, str]:
+    """The token with a new secret access key, and that key."""
     secret = f"lutlock1kms_{secrets.token_hex(32)}"
     token = token._replace(wrapped_kms_secret=wrapper.wrap(secret.encode(), _context(token)).hex())
-    return token, Credentials(access_key_id(token), secret)
+    return token, secret
 
 
 def reveal_secret(token: Token, wrapper: Wrapper) -> str:
@@ -32,9 +27,9 @@ def reveal_secret(token: Token, wrapper: Wrapper) -> str:
     return wrapper.unwrap(bytes.fromhex(token.wrapped_kms_secret), _context(token)).decode()
 
 
-def access_key_id(token: Token) -> str:
+def access_key_id(token: Token) -> str | None:
     """The token's id in the letters that AWS allows. It is no secret."""
-    return _ID_PREFIX + UUID(token.id).hex.upper()
+    return _ID_PREFIX + UUID(token.id).hex.upper() if token.wrapped_kms_secret else None
 
 
 def token_id(access_key_id: str) -> str | None:

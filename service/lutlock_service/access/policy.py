@@ -92,10 +92,14 @@ def check_found(token: Token, key: Key | None) -> Key:
 
 def check_use(key: Key, action: str) -> None:
     if key.state not in _STATES_ALLOWED.get(action, (KeyState.ACTIVE,)):
-        advice = _WAY_BACK.get(key.state, "That cannot be undone.")
-        raise Refusal(Code.KEY_NOT_ACTIVE, f"The key is {key.state.replace('_', ' ')}. {advice}")
+        raise not_active(key.state)
     if action in _USAGE_NEEDED:
         check_usage(key, _USAGE_NEEDED[action])
+
+
+def not_active(state: str) -> Refusal:
+    advice = _WAY_BACK.get(state, "That cannot be undone.")
+    return Refusal(Code.KEY_NOT_ACTIVE, f"The key is {state.replace('_', ' ')}. {advice}")
 
 
 def check_usage(key: Key, needed: Usage, consequence: str = "") -> None:

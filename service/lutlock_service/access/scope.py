@@ -39,13 +39,13 @@ class Scope:
         """Given a pattern in place of a name, whether it covers all that the pattern does."""
         if self.is_everything:
             return True
-        return name is not None and (name in self.patterns or name.startswith(self._prefixes))
+        return name is not None and (name in self.patterns or name.startswith(self.prefixes))
 
     def includes(self, other: "Scope") -> bool:
         return all(map(self.covers, other.patterns))
 
     @cached_property
-    def _prefixes(self) -> tuple[str, ...]:
+    def prefixes(self) -> tuple[str, ...]:
         return tuple(each[:-1] for each in self.patterns if each.endswith("*"))
 
 

@@ -4,6 +4,7 @@ An alias is seen by whoever can see its key. To change one takes its own name in
 """
 
 from dataclasses import dataclass
+from typing import TypeGuard
 
 from lutlock_service import clock
 from lutlock_service.access import policy
@@ -20,6 +21,8 @@ from lutlock_service.operations.attempt import Attempt
 class SetAlias:
     name: str
     key: str
+    exists: bool | None = None
+    """If it is given, the alias is only moved, or only made."""
     action = Action.SET_ALIAS
 
     async def perform(self, attempt: Attempt) -> Alias:
@@ -27,6 +30,10 @@ class SetAlias:
         policy.check_new_name(attempt.token, name)
         key = await attempt.use_current_key(self.key)
         alias, now = await attempt.reader.find(Alias, "name", name), clock.now()
+        if self.exists and not _is_seen(alias, attempt):
+            raise _not_found()
+        if self.exists is False and alias and alias.key_id:
+            raise Refusal(Code.NAME_TAKEN, "An alias has that name.")
         if alias is None:
             if await attempt.reader.find(Key, "name", name):
                 raise names.taken()
@@ -54,10 +61,16 @@ class DeleteAlias:
         name = names.read_name(self.name)
         policy.check_new_name(attempt.token, name)
         alias = await attempt.reader.find(Alias, "name", name)
-        if not (alias and alias.key_id and policy.can_see(attempt.token, alias.key_name)):
-            raise Refusal(
-                Code.ALIAS_NOT_FOUND, "No alias has that name. GET /v1/aliases lists them."
-            )
+        if not _is_seen(alias, attempt):
+            raise _not_found()
         attempt.key_id, attempt.detail = alias.key_id, f"alias={name}"
         attempt.row = alias._replace(key_id=None, key_name=None, updated_at=clock.now())
         return alias
+
+
+def _is_seen(alias: Alias | None, attempt: Attempt) -> TypeGuard[Alias]:
+    return bool(alias and alias.key_id and policy.can_see(attempt.token, alias.key_name))
+
+
+def _not_found() -> Refusal:
+    return Refusal(Code.ALIAS_NOT_FOUND, "No alias has that name. GET /v1/aliases lists them.")

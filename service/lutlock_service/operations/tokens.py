@@ -7,7 +7,7 @@ from datetime import timedelta
 from typing import NamedTuple
 
 from lutlock_service import clock
-from lutlock_service.access import actions, policy, scope, tokens
+from lutlock_service.access import actions, kms_credentials, policy, scope, tokens
 from lutlock_service.access.actions import Action
 from lutlock_service.access.scope import Scope
 from lutlock_service.access.tokens import Role, Token, TokenState
@@ -20,6 +20,7 @@ from lutlock_service.operations.attempt import Attempt
 class Issued(NamedTuple):
     token: Token
     secret: str
+    secret_access_key: str | None
 
 
 @dataclass(kw_only=True)
@@ -31,6 +32,7 @@ class CreateToken:
     keys: Collection[str] | None = None
     actions: Collection[Action] | None = None
     lifetime: timedelta | None = None
+    kms: bool = False
     action = Action.CREATE_TOKEN
 
     async def perform(self, attempt: Attempt) -> Issued:
@@ -48,8 +50,11 @@ class CreateToken:
         )
         token = token._replace(actions=self._actions(maker, actions.of(token)))
         policy.check_grant(maker, token)
+        secret_access_key = None
+        if self.kms:
+            token, secret_access_key = kms_credentials.issue(token, attempt.wrapper)
         attempt.row, attempt.detail = token, _for_the_record(token)
-        return Issued(token, secret)
+        return Issued(token, secret, secret_access_key)
 
     def _actions(self, maker: Token, possible: frozenset[Action]) -> str | None:
         if self.actions is None:
@@ -110,7 +115,12 @@ def _put_in_state(attempt: Attempt, token: Token, state: TokenState) -> Token:
 
 
 def _for_the_record(token: Token) -> str:
-    limits = {"keys": token.scope, "actions": token.actions, "expires_at": token.expires_at}
+    limits = {
+        "keys": token.scope,
+        "actions": token.actions,
+        "expires_at": token.expires_at,
+        "access_key_id": kms_credentials.access_key_id(token),
+    }
     given = (
         f"{name}={text.replace(' ', ',')}" for name, text in limits.items() if text is not None
     )

@@ -6,11 +6,11 @@ from enum import StrEnum, auto
 from typing import Annotated
 
 from fastapi import APIRouter, Query
-from pydantic import Field, StrictInt, StringConstraints
+from pydantic import Field, StrictBool, StrictInt, StringConstraints
 
 from lutlock.server.lean_route import Call, LeanRoute
 from lutlock.server.routes.fields import Input, PageQuery, Plain, any_spelling
-from lutlock_service.access import actions, policy
+from lutlock_service.access import actions, kms_credentials, policy
 from lutlock_service.access.actions import Action
 from lutlock_service.access.tokens import Role, Token, TokenState
 from lutlock_service.operations.tokens import CreateToken, ResumeToken, RevokeToken
@@ -33,11 +33,18 @@ class CreateTokenRequest(Input):
     """By default, all that both the role and the maker allow."""
     ttl_seconds: StrictInt | None = Field(default=None, ge=1, le=LONGEST_TTL)
     """By default it expires with its maker, if that ever does."""
+    kms: StrictBool = False
+    """Whether it also gets credentials for the AWS KMS API, at `POST /`."""
 
     def operation(self) -> CreateToken:
         lifetime = None if self.ttl_seconds is None else timedelta(seconds=self.ttl_seconds)
         return CreateToken(
-            name=self.name, role=self.role, keys=self.keys, actions=self.actions, lifetime=lifetime
+            name=self.name,
+            role=self.role,
+            keys=self.keys,
+            actions=self.actions,
+            lifetime=lifetime,
+            kms=self.kms,
         )
 
 
@@ -61,6 +68,7 @@ class TokenReply:
     created_at: str
     created_by: str | None
     expires_at: str | None
+    access_key_id: str | None
 
 
 @dataclass
@@ -70,9 +78,10 @@ class ChangedTokenReply(TokenReply):
 
 @dataclass
 class NewTokenReply(ChangedTokenReply):
-    """`token` is the secret, which is never shown again."""
+    """`token` is never shown again, nor is `secret_access_key`, which is null without `kms`."""
 
     token: str
+    secret_access_key: str | None
 
 
 @dataclass
@@ -95,14 +104,20 @@ def token_reply(token: Token) -> TokenReply:
         created_at=token.created_at,
         created_by=token.created_by,
         expires_at=token.expires_at,
+        access_key_id=kms_credentials.access_key_id(token),
     )
 
 
 @router.post("", status_code=201)
 async def create_token(call: Call, body: CreateTokenRequest) -> NewTokenReply:
     """Make a token. It can reach no further than the one that makes it."""
-    (token, secret), *_, audit_seq = await call.hsm.pipeline.run(call.caller, body.operation())
-    return NewTokenReply(**vars(token_reply(token)), audit_seq=audit_seq, token=secret)
+    issued, *_, audit_seq = await call.hsm.pipeline.run(call.caller, body.operation())
+    return NewTokenReply(
+        **vars(token_reply(issued.token)),
+        audit_seq=audit_seq,
+        token=issued.secret,
+        secret_access_key=issued.secret_access_key,
+    )
 
 
 @router.get("")

@@ -1,0 +1,1 @@
+"""AWS KMS's API at `POST /`, translated onto the same pipeline as the native one."""
