@@ -44,6 +44,7 @@ class Cable:
 
     def __init__(self, link):
         self.noisy = set()
+        self.heard = {"requests": bytearray(), "replies": bytearray()}
         self._link = link
         self._noise = random.Random(2)
         self._stop = threading.Event()
@@ -92,6 +93,7 @@ class Cable:
                 return
             if direction in self.noisy and len(data) - start >= shortest:
                 data[self._noise.randrange(start, len(data))] ^= 1 << self._noise.randrange(8)
+            self.heard[direction] += data[start:]
             os.write(destination, data)
 
     def _readable(self, *sources):

@@ -7,11 +7,9 @@ from typing import Annotated
 import typer
 
 from lutlock_driver.commands import Profile
-from lutlock_fpga import root_store
 from lutlock_fpga.simulator.ports import Bus
 
 _PROFILES = {profile.label: profile for profile in Profile}
-_ROOT_FILE = "root.key"
 
 
 def sim(
@@ -28,23 +26,14 @@ def sim(
 ) -> None:
     """Run the simulated device alone. SIGUSR1 presses its tamper button."""
     from lutlock_fpga.simulator import launcher
+    from lutlock_service.devices import simulator_state
 
     if profile not in _PROFILES:
         raise typer.BadParameter(f"choose from {', '.join(_PROFILES)}", param_hint="--profile")
-    root = None if state is None else _root(state)
+    root = None if state is None else simulator_state.root_in(state)
     try:
         program = launcher.build(_PROFILES[profile], bus=bus)
         print(f"Starting the simulated device at {bus.url(link.absolute())}", flush=True)
         launcher.become(program, link, bus=bus, root=root)
     except launcher.SimulatorError as error:
         sys.exit(str(error))
-
-
-def _root(state: Path) -> bytes:
-    try:
-        state.mkdir(0o700, parents=True, exist_ok=True)
-        return root_store.load_or_create(state / _ROOT_FILE)
-    except OSError as error:
-        sys.exit(f"Cannot keep a root secret in {state}: {error.strerror}.")
-    except ValueError as error:
-        sys.exit(f"{error}.")
