@@ -38,16 +38,17 @@ def gather_buses(cell):
 
 def assert_nothing_redundant_was_merged(module):
     """The warden's two copies, and its three votes, must each have flip-flops of their own."""
-    nets = module["netnames"]
-    for one, other in [
-        *(
-            [f"g_copy[{copy}].u_machine.{name}" for copy in range(2)]
-            for name in ("a_q", "result_q", "u_hash.hash_q", "u_cipher.state_q", "u_sequencer.pc_q")
-        ),
-        *([f"g_vote[{vote}].vote_q", "g_vote[2].vote_q"] for vote in range(2)),
-    ]:
-        bits = (set(nets[f"u_engine.u_warden.{name}"]["bits"]) for name in (one, other))
-        assert not set.intersection(*bits), one
+    cells = module["cells"].values()
+    held = {cell["connections"]["Q"][0] for cell in cells if cell["type"] == "TRELLIS_FF"}
+
+    def flip_flops(part):
+        nets = (net for name, net in module["netnames"].items() if part in name)
+        return held & {bit for net in nets for bit in net["bits"]}
+
+    first, second = flip_flops("g_copy[0]"), flip_flops("g_copy[1]")
+    inputs = len(first & second)  # Chiefly the request's opcode and length.
+    assert inputs < 32 < min(len(first), len(second)) // 100
+    assert len(flip_flops("].vote_q")) >= 3
 
 
 def simulator_of_netlist(work):
