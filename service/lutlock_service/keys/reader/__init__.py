@@ -8,7 +8,7 @@ from lutlock_driver.curves import SECP256K1, Curve
 from lutlock_service.backends import software
 from lutlock_service.errors import Code, Refusal
 from lutlock_service.keys.points import PublicKey
-from lutlock_service.keys.reader import der, encrypted, jwk, pasted, sec1
+from lutlock_service.keys.reader import der, encrypted, jwk, keystore, pasted, sec1
 from lutlock_service.keys.reader.findings import Locked, PrivateKey, Unreadable
 from lutlock_service.keys.reader.pasted import Pasted
 
@@ -54,10 +54,12 @@ def _public_key(curve: Curve | None, key: Pasted, xonly: bool) -> PublicKey:
             if len(blocks) > 1 and any(block.label != "CERTIFICATE" for block in blocks):
                 raise Unreadable("holds several keys. Send one")
             found = der.read_block(blocks[0])
-        case pasted.Jwk(members):
-            if members.get("d") is not None:
+        case pasted.Json(members):
+            if members.get("d") is not None or keystore.is_keystore(members):
                 raise Unreadable(_NOT_PUBLIC)
             found = jwk.read(members)
+        case PublicKey() | PrivateKey() as found:
+            pass
     if not isinstance(found, PublicKey):
         raise Unreadable(_NOT_PUBLIC)
     return found
@@ -76,8 +78,12 @@ async def _private_key(curve: Curve | None, key: Pasted, passphrase: str | None)
             if any(block.is_private for block in others):
                 raise Unreadable("holds several private keys. Send one")
             found, beside = der.read_block(first), [der.read_block(each) for each in others[:1]]
-        case pasted.Jwk(members):
+        case pasted.Json(members) if keystore.is_keystore(members):
+            found = await keystore.read(members, passphrase)
+        case pasted.Json(members):
             found = jwk.read(members)
+        case PublicKey() | PrivateKey() as found:
+            pass
     if isinstance(found, Locked):
         found = der.read(await encrypted.unlock(found, passphrase)) or found
     if not isinstance(found, PrivateKey):

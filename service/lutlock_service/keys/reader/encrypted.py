@@ -20,8 +20,10 @@ from lutlock_service.keys.reader import unlock_process
 from lutlock_service.keys.reader.findings import Locked, Unreadable, other_curve
 
 MOST_ITERATIONS = 2_000_000
-MOST_SCRYPT_WORK = 2**20
-"""N·r·p, which is at most 128 MiB."""
+MOST_SCRYPT_WORK = 2**21
+"""N·r·p of geth's standard keystore, which takes 256 MiB."""
+MOST_SCRYPT_BLOCKS = 1024
+"""r·p. With a small N, scrypt's first and last steps would outweigh the rest."""
 LONGEST_SECONDS = 10
 MOST_IN_LINE = 8
 """Keys that one worker is decrypting or has waiting."""
@@ -30,6 +32,10 @@ _PBES2 = ObjectIdentifier("1.2.840.113549.1.5.13")
 _SCRYPT = ObjectIdentifier("1.3.6.1.4.1.11591.4.11")
 _UNLOCK = (sys.executable, "-P", unlock_process.__file__)
 _UNSUPPORTED = "uses a cipher or a KDF that is not supported. `openssl pkey -aes256` converts it"
+_COSTLY = (
+    f"has a KDF beyond the limit of {MOST_ITERATIONS:,} iterations, or for scrypt of N·r·p = "
+    f"{MOST_SCRYPT_WORK:,} and r·p = {MOST_SCRYPT_BLOCKS:,}. Encrypt it again at its tool's default"
+)
 
 _one_at_a_time = ThreadPoolExecutor(1, "unlock")
 _places = threading.BoundedSemaphore(MOST_IN_LINE)
@@ -88,8 +94,7 @@ def is_pkcs8(data: bytes) -> bool:
 
 async def unlock(key: Locked, passphrase: str | None) -> bytes:
     """The key as plain PKCS#8."""
-    if not passphrase:
-        raise Unreadable("is encrypted. Send its passphrase too", Code.WRONG_PASSPHRASE)
+    passphrase = require(passphrase or None)
     if key.dek_info:  # Its KDF is one round of MD5.
         label, headers = "EC", f"Proc-Type: 4,ENCRYPTED\nDEK-Info: {key.dek_info}\n\n"
     else:
@@ -97,9 +102,38 @@ async def unlock(key: Locked, passphrase: str | None) -> bytes:
         _check_cost(key.data)
     body = base64.encodebytes(key.data).decode()
     pem = f"-----BEGIN {label} PRIVATE KEY-----\n{headers}{body}-----END {label} PRIVATE KEY-----\n"
+    if plain := await _in_turn("pem", passphrase, pem):
+        return plain
+    raise Unreadable(
+        "does not decrypt to an elliptic-curve key with that passphrase", Code.WRONG_PASSPHRASE
+    )
+
+
+async def derive(kdf: str, passphrase: str, salt: bytes, cost: list[int]) -> bytes:
+    """32 bytes of `scrypt` or `pbkdf2`, at a cost that has been checked."""
+    return await _in_turn(kdf, passphrase, salt.hex(), *cost)
+
+
+def require(passphrase: str | None) -> str:
+    if passphrase is None:
+        raise Unreadable("is encrypted. Send its passphrase too", Code.WRONG_PASSPHRASE)
+    return passphrase
+
+
+def check_iterations(iterations: int) -> None:
+    if not 0 < iterations <= MOST_ITERATIONS:
+        raise Unreadable(_COSTLY)
+
+
+def check_scrypt(n: int, r: int, p: int) -> None:
+    if min(n, r, p) < 1 or n * r * p > MOST_SCRYPT_WORK or r * p > MOST_SCRYPT_BLOCKS:
+        raise Unreadable(_COSTLY)
+
+
+async def _in_turn(*job: str | int) -> bytes:
     if not _places.acquire(blocking=False):
         raise Refusal(Code.SERVER_BUSY, "Too many encrypted keys are being imported. Try again.")
-    turn = _one_at_a_time.submit(_run, pem, passphrase)
+    turn = _one_at_a_time.submit(_run, json.dumps(job).encode())
     turn.add_done_callback(lambda _: _places.release())
     return await asyncio.wrap_future(turn)
 
@@ -111,20 +145,14 @@ def _check_cost(data: bytes) -> None:
             kdf = kdf.parameters.parse(_Pbes2).kdf
         if kdf.kind == _SCRYPT:
             cost = kdf.parameters.parse(_Scrypt)
-            affordable = 0 < cost.n * cost.r * cost.p <= MOST_SCRYPT_WORK
+            check_scrypt(cost.n, cost.r, cost.p)
         else:
-            affordable = 0 < kdf.parameters.parse(_Iterated).iterations <= MOST_ITERATIONS
+            check_iterations(kdf.parameters.parse(_Iterated).iterations)
     except ValueError:
         raise Unreadable(_UNSUPPORTED) from None
-    if not affordable:
-        raise Unreadable(
-            f"has a KDF beyond the limit of {MOST_ITERATIONS:,} iterations, or for scrypt of "
-            f"N·r·p = {MOST_SCRYPT_WORK:,}. Encrypt it again with `openssl pkcs8 -topk8`"
-        )
 
 
-def _run(pem: str, passphrase: str) -> bytes:
-    request = json.dumps([pem, passphrase]).encode()
+def _run(request: bytes) -> bytes:
     try:
         child = subprocess.run(_UNLOCK, input=request, capture_output=True, timeout=LONGEST_SECONDS)
     except subprocess.TimeoutExpired:
@@ -136,8 +164,4 @@ def _run(pem: str, passphrase: str) -> bytes:
         )
     if child.returncode != 0:
         raise Unreadable(_UNSUPPORTED)
-    if not child.stdout:
-        raise Unreadable(
-            "does not decrypt to an elliptic-curve key with that passphrase", Code.WRONG_PASSPHRASE
-        )
     return child.stdout

@@ -5,7 +5,9 @@ import re
 from typing import Any, NamedTuple
 
 from lutlock_service import encoding
-from lutlock_service.keys.reader.findings import Unreadable, other_algorithm
+from lutlock_service.keys.points import PublicKey
+from lutlock_service.keys.reader import wallets
+from lutlock_service.keys.reader.findings import PrivateKey, Unreadable, other_algorithm
 
 LONGEST = 32 * 1024
 """Characters: room for a chain of certificates, with OpenSSL's description of each."""
@@ -44,29 +46,34 @@ class Pem(NamedTuple):
     blocks: list[Block]
 
 
-class Jwk(NamedTuple):
+class Json(NamedTuple):
+    """A JWK or a keystore."""
+
     members: dict[str, Any]
 
 
-def unwrap(key: Pasted) -> Bytes | Pem | Jwk:
+Found = Bytes | Pem | Json | PublicKey | PrivateKey
+
+
+def unwrap(key: Pasted) -> Found:
     if isinstance(key, dict):
-        return Jwk(key)
+        return Json(key)
     if len(key) > LONGEST:
         raise Unreadable(f"is longer than any key: over {LONGEST} characters")
     try:
-        return _bytes_or_file(_decode(key)) if key.isalnum() else _unwrap_text(key)
+        return _unwrap_word(key) if key.isalnum() else _unwrap_text(key)
     except ValueError as error:
         raise Unreadable(f"{error}. Send the whole key as hex, base64, PEM or a JWK") from None
 
 
-def _unwrap_text(text: str) -> Bytes | Pem | Jwk:
+def _unwrap_text(text: str) -> Found:
     text = _INVISIBLE.sub("", text).strip()
     if not text.startswith("{"):
         if assignment := _ASSIGNMENT.match(text):
             text = text[assignment.end() :]
         text = _ESCAPED_BLANK.sub("\n", text).replace("\\", "").strip(_QUOTES).strip()
     if text.startswith("{"):
-        return Jwk(_parse_json(text))
+        return Json(_parse_json(text))
     if ssh := _SSH.match(text):
         if kind := {"rsa": "an RSA", "dss": "a DSA", "ed25519": "an Ed25519"}.get(ssh[2]):
             raise other_algorithm(kind)
@@ -76,13 +83,18 @@ def _unwrap_text(text: str) -> Bytes | Pem | Jwk:
     prefix, _, rest = text.partition(":")
     if prefix.lower() == "xonly":
         return Bytes(_decode(rest), is_xonly=True)
-    is_base64 = prefix.lower() == "base64"
-    return _bytes_or_file(encoding.read_base64(rest) if is_base64 else _decode(text))
+    if prefix.lower() == "base64":
+        return _bytes_or_file(encoding.read_base64(rest))
+    return _unwrap_word(text)
 
 
-def _bytes_or_file(data: bytes) -> Bytes | Pem | Jwk:
+def _unwrap_word(text: str) -> Found:
+    return wallets.read(text) or _bytes_or_file(_decode(text))
+
+
+def _bytes_or_file(data: bytes) -> Found:
     """Secret stores hand out a whole PEM or JSON file in base64."""
-    if data.isascii() and (b"-----BEGIN" in data or b'"kty"' in data):
+    if data.isascii() and any(mark in data for mark in (b"-----BEGIN", b'"kty"', b'"kdf"')):
         return _unwrap_text(data.decode())
     return Bytes(data)
 
@@ -106,7 +118,7 @@ def _parse_json(text: str) -> dict[str, Any]:
     try:
         return dict(json.loads(text))
     except (ValueError, RecursionError):
-        raise ValueError("begins like a JWK, but is not valid JSON") from None
+        raise ValueError("begins like a JWK or a keystore, but is not valid JSON") from None
 
 
 def _blocks(text: str) -> list[Block]:
