@@ -4,22 +4,65 @@ import json
 import re
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from lutlock.cli import material, remote
+from lutlock.cli import material, output
+from lutlock.cli.connection import connected
 from lutlock.cli.material import ShareFiles
-from lutlock.cli.remote import DEFAULT_URL, Url
+from lutlock.cli.output import AsJson, Limit
 from lutlock.cli.store_options import DEFAULT_DATA_DIR, Database, DataDir, UnsealKey, locate
 from lutlock_service import clock, encoding
 
 if TYPE_CHECKING:
+    from lutlock import Client
     from lutlock_service.audit.chain import Head
 
-app = typer.Typer(help="Check, export and prune the audit log.", no_args_is_help=True)
+app = typer.Typer(help="Search, check, export and prune the audit log.", no_args_is_help=True)
+
+After = Annotated[int, typer.Option(metavar="SEQ", min=0, help="Only the records after this one.")]
+
+
+@app.command("list")
+@connected
+def list_(
+    client: "Client",
+    key: Annotated[str | None, typer.Option(metavar="NAME", help="An id, name or alias.")] = None,
+    principal: Annotated[
+        str | None, typer.Option(metavar="ID", help="A token's id, service or anonymous.")
+    ] = None,
+    action: Annotated[str | None, typer.Option(metavar="NAME", help="Such as sign.")] = None,
+    digest: Annotated[str | None, typer.Option(metavar="HEX", help="What was signed.")] = None,
+    since: Annotated[
+        str | None, typer.Option(metavar="TIME", help="A date or an RFC 3339 time; UTC by default.")
+    ] = None,
+    until: Annotated[str | None, typer.Option(metavar="TIME", help="Not included.")] = None,
+    after: After = 0,
+    limit: Limit = None,
+    as_json: AsJson = False,
+) -> None:
+    """List a server's records that pass every filter, oldest first."""
+    records = client.read_audit(
+        after=after,
+        limit=limit,
+        key=key,
+        principal=principal,
+        action=action,
+        digest=digest,
+        since=since,
+        until=until,
+    )
+    output.table(records, "seq time action outcome backend key_id principal", as_json)
+
+
+@app.command("head")
+@connected
+def read_head(client: "Client") -> None:
+    """Print the signed head as JSON. Keep it elsewhere, for `verify --head`."""
+    output.show(client.read_audit_head(), as_json=True)
 
 
 @app.command()
@@ -42,7 +85,7 @@ def verify(
     head: Annotated[
         Path | None,
         typer.Option(
-            metavar="FILE", help="A saved reply of GET /v1/audit/head that the log must contain."
+            metavar="FILE", help="A head saved by `lutlock audit head`, which the log must contain."
         ),
     ] = None,
     public_key: Annotated[
@@ -85,40 +128,32 @@ def verify(
 
 
 @app.command()
+@connected
 def export(
+    client: "Client",
     file: Annotated[Path, typer.Argument(help="The file to make, or - for standard output.")],
-    after: Annotated[
-        int, typer.Option(metavar="SEQ", min=0, help="Only the records after this one.")
-    ] = 0,
-    url: Url = DEFAULT_URL,
+    after: After = 0,
 ) -> None:
-    """Save a server's log as JSON Lines. Needs an auditor's or an admin's LUTLOCK_TOKEN."""
-    from lutlock_service import private_files
+    """Save a server's log as JSON Lines. Needs an auditor's or an admin's token."""
     from lutlock_service.audit.chain import Head
     from lutlock_service.audit.export import write
     from lutlock_service.audit.walk import Mark
 
-    def records(after: int, last: int) -> Iterator[dict[str, Any]]:
-        while after < last:
-            page = ask(
-                "GET", "/v1/audit", params={"after": after, "limit": min(1000, last - after)}
-            )
-            yield from page["records"]
-            after = page["next"] or last
-
-    with remote.server(url) as ask, _failing():
-        head = Head(**ask("GET", "/v1/audit/head"))
-        if after > head.seq:
-            sys.exit(f"The log ends at record {head.seq}, before --after.")
-        if 0 < after < head.pruned_seq:
-            sys.exit(f"The records up to {head.pruned_seq} were pruned, and are in an archive.")
-        start = Mark(head.pruned_seq, head.pruned_hash, url)
-        if after > start.seq:
-            start = Mark(after, next(records(after - 1, after))["hash"], url)
-        to_screen = str(file) == "-"
-        with nullcontext(sys.stdout.buffer) if to_screen else private_files.creating(file) as sink:
-            write(sink, start, records(start.seq, head.seq), head)
-    print(f"Exported {head.seq - start.seq} records, up to record {head.seq}.", file=sys.stderr)
+    head = Head(**client.read_audit_head().json)
+    if after > head.seq:
+        sys.exit(f"The log ends at record {head.seq}, before --after.")
+    if 0 < after < head.pruned_seq:
+        sys.exit(f"The records up to {head.pruned_seq} were pruned, and are in an archive.")
+    start = Mark(head.pruned_seq, head.pruned_hash, client.url)
+    if after > start.seq:
+        last = next(client.read_audit(after=after - 1, limit=1))
+        start = Mark(after, last.hash.hex(), client.url)
+    count = head.seq - start.seq
+    records = (record.json for record in client.read_audit(after=start.seq, limit=count))
+    with _failing(), output.saving(file) as sink:
+        assert sink is not None
+        write(sink, start, output.progress(records, "Read", count, prints=str(file) == "-"), head)
+    print(f"Exported {count} records, up to record {head.seq}.", file=sys.stderr)
 
 
 @app.command()

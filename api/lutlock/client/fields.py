@@ -95,7 +95,7 @@ def _value(name: str, value: Any) -> Any:
         case str() | int() | float() | list():
             return value
         case bytes() | bytearray() | memoryview():
-            return files.key_text(bytes(value)) if name in _KEY_FIELDS else value.hex()
+            return files.text_or_hex(bytes(value)) if name in _KEY_FIELDS else value.hex()
         case Mapping():
             return write(value) if name == "kdf" else dict(value)
         case datetime():

@@ -10,8 +10,8 @@ def text(data: bytes) -> str:
     return data.decode(json.detect_encoding(data), "replace")
 
 
-def key_text(data: bytes) -> str:
-    """A key's text as it is, or else DER, a point or a scalar in hex.
+def text_or_hex(data: bytes) -> str:
+    """Text as it is; anything else, such as DER, a point or a scalar, in hex.
 
     Under one random scalar in a hundred million passes for text, and that is then refused.
     """

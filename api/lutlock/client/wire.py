@@ -52,14 +52,16 @@ class Wire:
 
         def read(page: Any) -> Page[R]:
             items = [item.read(each) for each in page[field]]
-            left = None if limit is None else limit - len(items)
-            if page["next"] is None or left == 0:
+            if page["next"] is None:
                 return Page(items, None)
+            left = None if limit is None else limit - len(items)
             following = {**query, "after": page["next"]}
             return Page(items, self.pages(item, route, field, left, following))
 
+        if limit == 0:
+            return Page([], None)
         size = PAGE_SIZE if limit is None else min(limit, PAGE_SIZE)
-        return self.ask(read, route, body={**query, "limit": size})
+        return (yield from self.ask(read, route, body={**query, "limit": size}))
 
     def _request(self, route: str, names: tuple[str, ...], body: dict[str, Any]) -> httpx.Request:
         method, path = route.split()
