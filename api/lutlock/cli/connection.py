@@ -9,12 +9,15 @@ from typing import TYPE_CHECKING, Annotated, Any, Concatenate
 
 import typer
 
+import lutlock
 from lutlock.cli import output
 from lutlock.cli.exits import Exit
 from lutlock.client.errors import LutlockError, RefusedError, TransportError, UnavailableError
 
 if TYPE_CHECKING:
     from lutlock import Client
+
+Connect = Callable[[], "Client"]
 
 
 def _option(name: str, kind: Any, metavar: str | None, text: str) -> inspect.Parameter:
@@ -42,13 +45,21 @@ _OPTIONS = [
 
 def connected(command: Callable[Concatenate["Client", ...], None]) -> Callable[..., None]:
     @wraps(command)
-    def run(**arguments: Any) -> None:
-        from lutlock import Client
+    def run(connect: Connect, /, **arguments: Any) -> None:
+        with connect() as client:
+            command(client, **arguments)
 
+    return connecting(run)
+
+
+def connecting(command: Callable[Concatenate[Connect, ...], None]) -> Callable[..., None]:
+    """For a command that may do without a server, and so whatever the settings are."""
+
+    @wraps(command)
+    def run(**arguments: Any) -> None:
         options = {option.name: arguments.pop(option.name) for option in _OPTIONS}
         try:
-            with Client(**options) as client:
-                command(client, **arguments)
+            command(lambda: lutlock.Client(**options), **arguments)
         except LutlockError as error:
             as_json = isinstance(error, RefusedError) and arguments.get("as_json") and error.json
             print(json.dumps(as_json) if as_json else output.plain(str(error)), file=sys.stderr)

@@ -160,6 +160,21 @@ def restore(client: "Client", key: KeyName, as_json: AsJson = False) -> None:
 
 @app.command()
 @connected
+def move(
+    client: "Client",
+    key: KeyName,
+    yes: Annotated[bool, typer.Option("--yes", help="Do not ask first.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Make a host key a device key, and erase the host's copy. This cannot be undone."""
+    if not yes:
+        warning = "From then on, only the device or its shares can open the key. Move it?"
+        typer.confirm(warning, abort=True, err=True)
+    output.show(client.move_key(key), as_json)
+
+
+@app.command()
+@connected
 def export(
     client: "Client",
     key: KeyName,

@@ -29,4 +29,6 @@ def status(client: "Client", as_json: AsJson = False) -> None:
     )
     if reply.devices:
         print()
-        output.table(reply.devices, "url state backend profile curves queued reason", as_json)
+        output.table(
+            reply.devices, "url state backend profile curves queued counters reason", as_json
+        )

@@ -1,17 +1,16 @@
 """`lutlock device zeroise`."""
 
-import os
-
-from lutlock.cli import remote
+from lutlock.cli.connection import Connect, connecting
 from lutlock.cli.enrol import DeviceUrl
-from lutlock.cli.remote import DEFAULT_URL, Url
+from lutlock.client.errors import LutlockError
 from lutlock_service.errors import SetupError
 
 
-def zeroise(device: DeviceUrl, url: Url = DEFAULT_URL) -> None:
+@connecting
+def zeroise(connect: Connect, device: DeviceUrl) -> None:
     """Wipe every secret that a device has loaded, and stop it until its power is cycled.
 
-    If a server holds the port, that server is asked, with an admin's LUTLOCK_TOKEN.
+    If a server holds the port, that server is asked, with an admin's token.
     """
     import asyncio
 
@@ -21,12 +20,10 @@ def zeroise(device: DeviceUrl, url: Url = DEFAULT_URL) -> None:
         asyncio.run(_directly(device.strip()))
     except (DeviceFailure, ValueError) as error:
         cause = f"Cannot reach the device itself: {error}."
-        if "LUTLOCK_TOKEN" not in os.environ:
-            raise SetupError(f"{cause} If a server holds it, set LUTLOCK_TOKEN.") from None
         try:
-            with remote.server(url) as ask:
-                ask("POST", "/v1/devices/zeroise", json={"device": device})
-        except SetupError as refusal:
+            with connect() as client:
+                client.zeroise_device(device)
+        except LutlockError as refusal:
             raise SetupError(f"{cause}\nNor through the server: {refusal}") from None
     print("Zeroised. Its bitstream still holds the root secret, and loads it at the next start.")
 

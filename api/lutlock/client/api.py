@@ -149,6 +149,11 @@ class Api:
         return self._wire.ask(replies.ChangedKey.read, "POST /v1/keys/{}/restore", key)
 
     @call
+    def move_key(self, key: str) -> Script[replies.ChangedKey]:
+        """Make a host key a device key, and erase the host's copy. This cannot be undone."""
+        return self._wire.ask(replies.ChangedKey.read, "POST /v1/keys/{}/move", key)
+
+    @call
     def export_key(
         self,
         key: str,
@@ -219,6 +224,12 @@ class Api:
     @call
     def read_status(self) -> Script[replies.Status]:
         return self._wire.ask(replies.Status.read, "GET /v1/status")
+
+    @call
+    def zeroise_device(self, device: str) -> Script[replies.Receipt]:
+        """Wipe the device whose `url` this is in the status, until its power is cycled."""
+        body = {"device": device}
+        return self._wire.ask(replies.Receipt.read, "POST /v1/devices/zeroise", body=body)
 
     @call
     def seal(self) -> Script[replies.Seal]:

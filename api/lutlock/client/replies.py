@@ -53,6 +53,7 @@ class Key(Reply):
     curve: str
     usage: list[str]
     protection: str
+    device: str | None
     exportable: bool
     state: str
     origin: str
@@ -189,6 +190,13 @@ class Device(Reply):
     profile: str | None
     curves: list[str]
     queued: int
+    identity: str | None
+    takes_device_keys: bool
+    counters: dict[str, int]
+
+
+class Receipt(Reply):
+    audit_seq: int
 
 
 class Seal(Reply):
