@@ -27,6 +27,7 @@ def environment(server, tmp_path, monkeypatch):
     monkeypatch.setenv("LUTLOCK_URL", server.url)
     monkeypatch.setenv("LUTLOCK_TOKEN", server.token)
     monkeypatch.setenv("LUTLOCK_DATA_DIR", str(tmp_path))
+    monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
     monkeypatch.chdir(tmp_path)
 
 

@@ -6,6 +6,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import boto3
+import botocore.configloader
 import ecies
 import pytest
 from eth_account import Account
@@ -150,6 +152,14 @@ def test_a_token_goes_to_a_file_and_is_revoked(run, name):
     assert run("tokens revoke", json.loads(made)["id"]).status == 0
     assert "(unauthenticated)" in run("status --token-file token").error
     assert run("tokens create ci --role user --ttl soon").status == 2
+
+
+def test_a_kms_token_goes_to_an_aws_profile(run, server):
+    shown = run("tokens create aws --role user --kms --out credentials").text
+    profile = botocore.configloader.raw_config_parse("credentials")["default"]
+    assert profile["aws_secret_access_key"] not in shown
+    kms = boto3.client("kms", "us-east-1", endpoint_url=server.url, **profile)
+    assert "Keys" in kms.list_keys()
 
 
 def test_users_text_stays_text_in_a_table(run):

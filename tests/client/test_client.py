@@ -37,7 +37,7 @@ def test_every_route_and_field_of_the_document_is_in_the_client(server):
     for path, methods in document["paths"].items():
         for operation in methods.values() if path.startswith("/v1/") else ():
             method = getattr(Client, operation["operationId"])
-            hints = typing.get_type_hints(method, localns={"ec": ec})
+            hints = method.__annotations__
             taken = set(inspect.signature(method).parameters) | PAGING
             for unpacked in {"fields", "filters"} & taken:
                 taken |= typing.get_args(hints[unpacked])[0].__annotations__.keys()
@@ -166,6 +166,8 @@ def test_a_batch_keeps_the_results_from_before_a_request_failed(client, name, mo
     assert (made.name, [each.code for each in rest]) == (name, ["body_too_large"] * 2)
 
 
+@pytest.mark.anyio
+@pytest.mark.parametrize("anyio_backend", ["asyncio"])
 async def test_the_asynchronous_client_does_the_same(name, monkeypatch):
     monkeypatch.setattr(wire, "PAGE_SIZE", 7)
     async with AsyncClient() as client:

@@ -29,6 +29,5 @@ def status(client: "Client", as_json: AsJson = False) -> None:
     )
     if reply.devices:
         print()
-        output.table(
-            reply.devices, "url state backend profile curves queued counters reason", as_json
-        )
+        columns = "url state backend profile curves queued counters reason"
+        output.table(reply.devices, columns, as_json)

@@ -18,6 +18,11 @@ app = typer.Typer(help="Make, list and revoke tokens.", no_args_is_help=True)
 TokenId = Annotated[str, typer.Argument(metavar="ID", help="As `lutlock tokens list` shows it.")]
 
 _SECONDS = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86_400}
+_AWS_PROFILE = """\
+[default]
+aws_access_key_id = {access_key_id}
+aws_secret_access_key = {secret_access_key}
+"""
 
 
 @app.command()
@@ -36,9 +41,13 @@ def create(
     ttl: Annotated[
         str | None, typer.Option(metavar="TIME", help="Its lifetime, such as 90s, 15m, 8h or 30d.")
     ] = None,
+    kms: Annotated[bool, typer.Option("--kms", help="With credentials for AWS clients.")] = False,
     out: Annotated[
         Path | None,
-        typer.Option(metavar="FILE", help="Write the token to this new file, and do not print it."),
+        typer.Option(
+            metavar="FILE",
+            help="Print no secret. Write the token to this new file; with --kms, an AWS profile.",
+        ),
     ] = None,
     as_json: AsJson = False,
 ) -> None:
@@ -50,11 +59,12 @@ def create(
             keys=inputs.words(keys),
             actions=inputs.words(actions),
             ttl_seconds=None if ttl is None else _seconds(ttl),
+            kms=kms,
         )
         if file:
-            file.write(f"{token.token}\n".encode())
+            file.write((_AWS_PROFILE if kms else "{token}\n").format_map(token.json).encode())
     if str(out) != "-":
-        output.show(token, as_json, without=["token"] if out else [])
+        output.show(token, as_json, without=["token", "secret_access_key"] if out else [])
 
 
 @app.command("list")

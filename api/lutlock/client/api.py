@@ -190,10 +190,11 @@ class Api:
         keys: Sequence[str] | None = None,
         actions: Sequence[str] | None = None,
         ttl_seconds: int | None = None,
+        kms: bool | None = None,
     ) -> Script[replies.NewToken]:
-        """The reply's `token` is never shown again."""
+        """Its secrets are never shown again. With `kms`, it has AWS credentials too."""
         limits = {"keys": keys, "actions": actions, "ttl_seconds": ttl_seconds}
-        body = {"name": name, "role": role, **limits}
+        body = {"name": name, "role": role, "kms": kms, **limits}
         return self._wire.ask(replies.NewToken.read, "POST /v1/tokens", body=body)
 
     @listing

@@ -140,6 +140,7 @@ class Token(Reply):
     created_at: datetime
     created_by: str | None
     expires_at: datetime | None
+    access_key_id: str | None
 
 
 class ChangedToken(Token):
@@ -148,6 +149,7 @@ class ChangedToken(Token):
 
 class NewToken(ChangedToken):
     token: str = field(repr=False)
+    secret_access_key: str | None = field(repr=False)
 
 
 class Record(Reply):
