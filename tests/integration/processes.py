@@ -40,7 +40,8 @@ def is_running(pid):
 class Server:
     """`with Server(folder, *options)` serves from folder/data on a port of its own."""
 
-    def __init__(self, folder, *options, dev=True, env=None):
+    def __init__(self, folder, *options, dev=True, env=None, tls=_NO_ROOTS):
+        self._tls = tls
         self.data = folder / "data"
         self._log = folder / "server.log"
         command = [LUTLOCK, "serve", "--data-dir", self.data, "--port", "0", *map(str, options)]
@@ -72,7 +73,7 @@ class Server:
     def client(self):
         headers = {"Authorization": f"Bearer {self.token}"}
         return httpx.Client(
-            base_url=self.url, headers=headers, timeout=30, trust_env=False, verify=_NO_ROOTS
+            base_url=self.url, headers=headers, timeout=30, trust_env=False, verify=self._tls
         )
 
     def post(self, path, **body):
@@ -109,5 +110,5 @@ class Server:
 
     def _announced_url(self):
         assert self.process.poll() is None, self.log
-        match = re.search(r"Listening on (\S+)\n", self.log)
-        return match and match[1]
+        match = re.search(r'Listening on ([^\s"]+)["\n]', self.log)
+        return match and match[1].replace("0.0.0.0", "127.0.0.1")

@@ -17,6 +17,10 @@ from tests.service.peer import Peer
         (["--dev", "--device", "/dev/ttyUSB0"], "serial:///dev/ttyUSB0"),
         (["--dev", "--database", "mysql://localhost/lutlock"], "SQLite"),
         (["--dev", "--database", "postgresql://me:hunter2@%2Fabsent/db"], "LUTLOCK_DATABASE"),
+        (["--dev", "--host", "0.0.0.0", "--behind-proxy"], "loopback only"),
+        (["--host", "0.0.0.0"], "--behind-proxy"),
+        (["--dev", "--tls-client-ca", "ca.pem"], "need --tls-cert"),
+        (["--dev", "--tls-cert", "absent.pem"], "No such file"),
     ],
 )
 def test_a_bad_setting_is_explained_and_sets_nothing_up(tmp_path, options, advice):

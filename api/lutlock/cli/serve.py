@@ -1,14 +1,24 @@
 """`lutlock serve`."""
 
 import os
-from typing import Annotated
+import sys
+from contextlib import nullcontext
+from pathlib import Path
+from typing import Annotated, Any
 
 import typer
 
+from lutlock import dev_server
 from lutlock.cli.store_options import DEFAULT_DATA_DIR, Database, DataDir, UnsealKey, locate
+from lutlock.server import logs
+from lutlock_service.errors import SetupError
 from lutlock_service.keys.protection import ProtectionRule
 
 DEFAULT_WORKERS = min(os.cpu_count() or 1, 4)
+
+
+def _pem_file(variable: str, purpose: str) -> Any:
+    return typer.Option(envvar=variable, metavar="FILE", readable=False, help=purpose)
 
 
 def serve(
@@ -23,10 +33,37 @@ def serve(
     data_dir: DataDir = DEFAULT_DATA_DIR,
     database: Database = None,
     unseal_key: UnsealKey = None,
+    host: Annotated[
+        str,
+        typer.Option(
+            envvar="LUTLOCK_HOST",
+            metavar="ADDRESS",
+            help="Beyond loopback, it needs --tls-cert or --behind-proxy.",
+        ),
+    ] = "127.0.0.1",
     port: Annotated[
-        int,
-        typer.Option(envvar="LUTLOCK_PORT", min=0, max=65535, help="On 127.0.0.1; 0 picks one."),
+        int, typer.Option(envvar="LUTLOCK_PORT", min=0, max=65535, help="0 picks one.")
     ] = 8400,
+    tls_cert: Annotated[
+        Path | None,
+        _pem_file("LUTLOCK_TLS_CERT_FILE", "Serve HTTPS, with this certificate and its chain."),
+    ] = None,
+    tls_key: Annotated[
+        Path | None,
+        _pem_file("LUTLOCK_TLS_KEY_FILE", "The certificate's key, if it is in a file of its own."),
+    ] = None,
+    tls_client_ca: Annotated[
+        Path | None,
+        _pem_file("LUTLOCK_TLS_CLIENT_CA_FILE", "Admit only clients that this CA has certified."),
+    ] = None,
+    behind_proxy: Annotated[
+        bool,
+        typer.Option(
+            "--behind-proxy",
+            envvar="LUTLOCK_BEHIND_PROXY",
+            help="Declare that only a proxy that ends TLS can reach the port.",
+        ),
+    ] = False,
     device: Annotated[
         list[str] | None,
         typer.Option(
@@ -64,18 +101,38 @@ def serve(
     workers: Annotated[
         int, typer.Option(envvar="LUTLOCK_WORKERS", min=1, help="Processes that answer HTTP.")
     ] = DEFAULT_WORKERS,
+    log_format: Annotated[
+        logs.Format | None,
+        typer.Option(
+            envvar="LUTLOCK_LOG_FORMAT",
+            case_sensitive=False,
+            help="Of the server's own log, on standard error.",
+            show_default="json; on a terminal or with --dev, text",
+        ),
+    ] = None,
 ) -> None:
     """Run the service."""
     import uvloop
 
-    from lutlock.server import logs, parent
+    from lutlock.server import listening, parent
+    from lutlock.server.tls import Tls
     from lutlock_service.custodian import Custodian
     from lutlock_service.devices.doorkeeper import Simulators
     from lutlock_service.devices.slot import Slot
 
-    logs.start()
+    is_read_by_eye = dev or sys.stderr.isatty()
+    log_format = log_format or (logs.Format.TEXT if is_read_by_eye else logs.Format.JSON)
+    logs.start(log_format)
+    tls = None
+    if tls_cert:
+        client_ca = str(tls_client_ca) if tls_client_ca else None
+        tls = Tls(str(tls_cert), str(tls_key or tls_cert), client_ca)
+        tls.check()
+    elif tls_key or tls_client_ca:
+        raise SetupError("--tls-key and --tls-client-ca need --tls-cert.")
+    address = listening.choose_address(host, tls, dev=dev, behind_proxy=behind_proxy)
     directory = locate(data_dir, database, unseal_key)
-    listeners = parent.listen(port, workers)
+    listeners = listening.listen(address, port, workers, tls)
     urls = dict.fromkeys(url.strip() for url in device or ["sim" if dev else "none"])
     slots = [Slot(url) for url in urls if url != "none"]
     if dev and directory.set_up(adopt_key=unseal_key is not None):
@@ -92,6 +149,7 @@ def serve(
             allow_p192=allow_p192,
             protection_rule=protection,
         )
-        await parent.serve(custodian, listeners)
+        await parent.Parent(custodian, listeners, log_format).serve()
 
-    uvloop.run(run())
+    with dev_server.announced(directory.path, listeners.url) if dev else nullcontext():
+        uvloop.run(run())

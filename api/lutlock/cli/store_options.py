@@ -1,5 +1,6 @@
 """The options that say where a store is."""
 
+import logging
 import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -7,12 +8,12 @@ from typing import TYPE_CHECKING, Annotated
 import platformdirs
 import typer
 
-from lutlock_service.errors import SetupError
-
 if TYPE_CHECKING:
     from lutlock_service.data_directory import DataDirectory
 
 DEFAULT_DATA_DIR = platformdirs.user_data_path("lutlock")
+
+logger = logging.getLogger(__name__)
 
 DataDir = Annotated[
     Path,
@@ -49,8 +50,8 @@ def locate(data_dir: Path, database: str | None, unseal_key: Path | None = None)
     directory = DataDirectory.at(data_dir, database, unseal_key)
     has_password = not isinstance(directory.database, Path) and directory.database.has_password
     if has_password and database != os.environ.get("LUTLOCK_DATABASE"):
-        raise SetupError(
-            "Every user of this machine can read a command line, so --database takes no password. "
+        logger.warning(
+            "Every user of this machine can read the password in --database. "
             "Put the URL in LUTLOCK_DATABASE, or the password in PGPASSWORD or ~/.pgpass."
         )
     return directory

@@ -2,75 +2,116 @@
 
 import asyncio
 import gc
+import json
 import logging
+import resource
 import signal
 import socket
 import sys
-from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import asdict
+from datetime import UTC, datetime
 
+from lutlock.server import logs
+from lutlock.server.listening import Listeners
+from lutlock.server.orders import DRAIN_SECONDS, NOTICE_SECONDS, Orders
+from lutlock.server.tls import Tls
 from lutlock_service import channel
 from lutlock_service.custodian import Custodian
 from lutlock_service.errors import SetupError
 
-HOST = "127.0.0.1"
-"""There is no TLS, so tokens and secrets must not leave the machine."""
-
 _RESTART_SECONDS = 0.5
-_STOP_SECONDS = 10
+_STOP_SECONDS = NOTICE_SECONDS + DRAIN_SECONDS + 4
+_OPEN_FILES = 65_536
 
 logger = logging.getLogger(__name__)
 
 
-def listen(port: int, workers: int) -> list[socket.socket]:
-    """One socket a worker, so that the kernel spreads connections evenly.
+class Parent:
+    def __init__(self, custodian: Custodian, listeners: Listeners, log_format: logs.Format) -> None:
+        self._custodian = custodian
+        self._listeners = listeners
+        self._log_format = log_format
+        self._stopping = asyncio.Event()
+        self._workers: set[asyncio.subprocess.Process] = set()
 
-    The parent keeps them open, so connections wait while a worker is being replaced.
-    """
-    try:
-        # Without SO_REUSEPORT, this fails where the others would quietly share another's port.
-        with socket.create_server((HOST, port)) as probe:
-            address = probe.getsockname()
-        return [socket.create_server(address, reuse_port=True) for _ in range(workers)]
-    except OSError as error:
-        raise SetupError(f"Cannot listen: {error.strerror}. Choose another --port.") from None
+    async def serve(self) -> None:
+        """Until SIGINT or SIGTERM, after which requests under way are finished."""
+        logs.watch_loop()
+        _allow_many_connections()
+        loop = asyncio.get_running_loop()
+        for number in (signal.SIGINT, signal.SIGTERM):
+            loop.add_signal_handler(number, self._stopping.set)
+        if tls := self._listeners.tls:
+            self._check(tls)
+            loop.add_signal_handler(signal.SIGHUP, self._reload, tls)
+        gc.freeze()
+        async with self._custodian.running(), asyncio.TaskGroup() as keepers:
+            for listener in self._listeners.sockets:
+                keepers.create_task(self._keep_worker(listener))
+            logger.info("Listening on %s", self._listeners.url)
+            await self._stopping.wait()
+            logger.info("Stopping once the requests under way have been answered")
+
+    def _check(self, tls: Tls) -> None:
+        expiry = tls.check()
+        if expiry < datetime.now(UTC):
+            logger.error("The TLS certificate expired on %s", expiry.date())
+
+    def _reload(self, tls: Tls) -> None:
+        """A restart would do as well, but would seal a store that opens with shares."""
+        try:
+            self._check(tls)
+        except (SetupError, OSError) as error:
+            logger.error("The TLS files in use are kept. %s", error)
+            return
+        for worker in self._workers:
+            with suppress(ProcessLookupError):
+                worker.send_signal(signal.SIGHUP)
+        logger.info("Read the TLS files again")
+
+    async def _keep_worker(self, listener: socket.socket) -> None:
+        stop = asyncio.create_task(self._stopping.wait())
+        while not stop.done():
+            ours, theirs = socket.socketpair()
+            with theirs:
+                self._workers.add(worker := await self._start_worker(listener, theirs))
+            serving = asyncio.create_task(channel.serve(self._custodian, ours))
+            await asyncio.wait([serving, stop], return_when=asyncio.FIRST_COMPLETED)
+            if stop.done():
+                listener.close()  # Or new connections would wait for a worker that never comes.
+            with suppress(ProcessLookupError):
+                worker.terminate()
+                await asyncio.wait([serving], timeout=_STOP_SECONDS)
+                worker.kill()
+            status = await worker.wait()
+            self._workers.remove(worker)
+            await serving
+            if not stop.done():
+                logger.error(
+                    "Worker %d ended with status %d, and is being replaced", worker.pid, status
+                )
+                await asyncio.wait([stop], timeout=_RESTART_SECONDS)
+
+    async def _start_worker(
+        self, listener: socket.socket, channel_end: socket.socket
+    ) -> asyncio.subprocess.Process:
+        tls = self._listeners.tls
+        orders = Orders(
+            listener=listener.fileno(),
+            channel=channel_end.fileno(),
+            tls=asdict(tls) if tls else None,
+            log_format=self._log_format,
+        )
+        # -P keeps the working directory off the import path.
+        command = (sys.executable, "-P", "-m", "lutlock.server.worker", json.dumps(orders))
+        return await asyncio.create_subprocess_exec(
+            *command, pass_fds=(orders["listener"], orders["channel"]), start_new_session=True
+        )
 
 
-async def serve(custodian: Custodian, listeners: Sequence[socket.socket]) -> None:
-    """Until SIGINT or SIGTERM, after which requests under way are finished."""
-    stopping = asyncio.Event()
-    for number in (signal.SIGINT, signal.SIGTERM):
-        asyncio.get_running_loop().add_signal_handler(number, stopping.set)
-    gc.freeze()
-    async with custodian.running(), asyncio.TaskGroup() as workers:
-        for listener in listeners:
-            workers.create_task(_keep_worker(custodian, listener, stopping))
-        logger.info("Listening on http://%s:%d", *listeners[0].getsockname())
-
-
-async def _keep_worker(
-    custodian: Custodian, listener: socket.socket, stopping: asyncio.Event
-) -> None:
-    stop = asyncio.create_task(stopping.wait())
-    while not stop.done():
-        ours, theirs = socket.socketpair()
-        with theirs:
-            inherited = (listener.fileno(), theirs.fileno())
-            # -P keeps the working directory off the import path.
-            command = (sys.executable, "-P", "-m", "lutlock.server.worker", *map(str, inherited))
-            worker = await asyncio.create_subprocess_exec(
-                *command, pass_fds=inherited, start_new_session=True
-            )
-        serving = asyncio.create_task(channel.serve(custodian, ours))
-        await asyncio.wait([serving, stop], return_when=asyncio.FIRST_COMPLETED)
-        with suppress(ProcessLookupError):
-            worker.terminate()
-            await asyncio.wait([serving], timeout=_STOP_SECONDS)
-            worker.kill()
-        status = await worker.wait()
-        await serving
-        if not stop.done():
-            logger.error(
-                "Worker %d ended with status %d, and is being replaced", worker.pid, status
-            )
-            await asyncio.wait([stop], timeout=_RESTART_SECONDS)
+def _allow_many_connections() -> None:
+    """The usual soft limit of 1,024 files is below a worker's limit on connections."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    with suppress(ValueError):
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard, _OPEN_FILES)), hard))

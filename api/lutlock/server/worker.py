@@ -1,46 +1,115 @@
-"""A process that answers HTTP. The parent starts it with two sockets: a listener and a channel."""
+"""A process that answers HTTP. Its one argument is its `Orders`, as JSON."""
 
+import asyncio
 import gc
+import json
+import logging
 import os
 import signal
 import socket
 import sys
+from typing import cast
 
 import uvicorn
 import uvloop
 
 from lutlock.server import logs
 from lutlock.server.app import create_app
+from lutlock.server.connection import HEAD_SECONDS, IDLE_SECONDS, Connection
+from lutlock.server.orders import DRAIN_SECONDS, NOTICE_SECONDS, Orders
+from lutlock.server.tls import Tls
 from lutlock_service import core_dumps
 from lutlock_service.channel import RemoteCustody
+from lutlock_service.errors import SetupError
 
-DRAIN_SECONDS = 5
+logger = logging.getLogger("lutlock.server.worker")
 
 
-async def _serve(listener: socket.socket, channel: socket.socket) -> None:
-    custody = await RemoteCustody.over(channel)
+class Worker(uvicorn.Server):
+    def __init__(self, custody: RemoteCustody, listener: socket.socket, tls: Tls | None) -> None:
+        config = uvicorn.Config(
+            create_app(custody),
+            ws="none",
+            lifespan="on",
+            log_config=None,
+            access_log=False,
+            proxy_headers=False,
+            server_header=False,
+            timeout_keep_alive=IDLE_SECONDS,
+            timeout_lame_duck=NOTICE_SECONDS,
+            timeout_graceful_shutdown=DRAIN_SECONDS,
+        )
+        super().__init__(config)
+        self._listener = listener
+        self._tls = tls
+        self._reload = False
+        asyncio.get_running_loop().add_signal_handler(signal.SIGHUP, self._ask_to_reload)
+
+    async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+        await super().startup([])
+        await self._listen()
+
+    async def on_tick(self, counter: int) -> bool:
+        """Ten times a second."""
+        if counter % 10 == 0:
+            for connection in list(self.server_state.connections):
+                cast(Connection, connection).tick()
+        if self._reload:
+            self._reload = False
+            try:
+                await self._listen()
+            except SetupError as error:
+                logger.error("The TLS files in use are kept. %s", error)
+        return await super().on_tick(counter)
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        self._listener.close()
+        if not self.server_state.connections:
+            self.config.timeout_lame_duck = 0
+        await super().shutdown()
+
+    def _ask_to_reload(self) -> None:
+        self._reload = True
+
+    async def _listen(self) -> None:
+        """With the TLS files as they are now. Connections that are open stay as they were."""
+        context = self._tls.context() if self._tls else None
+        server = await asyncio.get_running_loop().create_server(
+            lambda: Connection(self.config, self.server_state, self.lifespan.state),
+            sock=self._listener.dup(),
+            backlog=self.config.backlog,
+            ssl=context,
+            ssl_handshake_timeout=HEAD_SECONDS if context else None,
+            ssl_shutdown_timeout=DRAIN_SECONDS / 2 if context else None,
+        )
+        for earlier in self.servers:
+            earlier.close()
+        self.servers = [server]
+
+
+async def _serve(orders: Orders) -> None:
+    logs.watch_loop()
+    custody = await RemoteCustody.over(socket.socket(fileno=orders["channel"]))
     # Without the parent nothing can be committed, so there is nothing worth finishing.
     custody.connected.add_done_callback(lambda task: task.cancelled() or os._exit(1))
-    config = uvicorn.Config(
-        create_app(custody),
-        http="httptools",
-        ws="none",
-        lifespan="on",
-        log_config=None,
-        access_log=False,
-        proxy_headers=False,
-        server_header=False,
-        timeout_keep_alive=75,  # Longer than clients' pools keep a connection, so they close it.
-        timeout_graceful_shutdown=DRAIN_SECONDS,
-    )
+    tls = Tls(**orders["tls"]) if orders["tls"] else None
+    worker = Worker(custody, socket.socket(fileno=orders["listener"]), tls)
     # Requests make few cycles, and a full collection over the imports would stall them all.
     gc.freeze()
     gc.set_threshold(20_000)
-    await uvicorn.Server(config).serve([listener])
+    await worker.serve()
+
+
+def _main(orders: Orders) -> None:
+    core_dumps.forbid()
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # uvicorn raises it again after draining.
+    logs.start(logs.Format(orders["log_format"]))
+    try:
+        uvloop.run(_serve(orders))
+    except SetupError as error:
+        logger.error("%s", error)
+        sys.exit(1)
 
 
 if __name__ == "__main__":
-    core_dumps.forbid()
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # uvicorn raises it again after draining.
-    logs.start()
-    uvloop.run(_serve(*(socket.socket(fileno=int(number)) for number in sys.argv[1:])))
+    _main(json.loads(sys.argv[1]))
