@@ -1,4 +1,6 @@
+import base64
 import hashlib
+import hmac
 import json
 import os
 import re
@@ -9,7 +11,10 @@ from pathlib import Path
 import boto3
 import botocore.configloader
 import ecies
+import nostr_sdk
 import pytest
+from cryptography.hazmat.primitives.hashes import SHA256
+from cryptography.hazmat.primitives.kdf.hkdf import HKDFExpand
 from eth_account import Account
 from eth_keys.datatypes import Signature
 from eth_utils import keccak
@@ -115,6 +120,15 @@ def test_schnorr_with_taproot(run, name):
     assert run(f"{check} --public-key {output_key}", stdin=message).status == 0
     assert run(f"{check} --key {name}", stdin=message).status == 5
     assert run(f"keys public {name} --merkle-root", "").status == 1
+
+
+def test_a_nostr_conversation_key_is_the_one_that_a_nostr_library_uses(run, name):
+    ours, theirs = nostr_sdk.Keys.generate(), nostr_sdk.Keys.generate()
+    run(f"keys import - --name {name}", stdin=f"{ours.secret_key().to_bech32()}\r\n".encode())
+    key = run(f"ecdh {name} {theirs.public_key().to_bech32()} --kdf nip44 --out -").data
+    payload = base64.b64decode(theirs.nip44_encrypt(ours.public_key(), "hi"))
+    mac_key = HKDFExpand(SHA256(), 76, payload[1:33]).derive(key)[44:]
+    assert hmac.digest(mac_key, payload[1:-32], "sha256") == payload[-32:]
 
 
 def test_decrypt_writes_the_bytes(run, name):

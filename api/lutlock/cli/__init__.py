@@ -27,6 +27,7 @@ _PANELS = {
     "Running one": {
         "serve": "serve:serve",
         "init": "set_up:init",
+        "certificate": "certificate:certificate",
         "unseal": "seal:unseal",
         "seal": "seal:seal",
         "rekey": "set_up:rekey",
