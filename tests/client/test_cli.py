@@ -185,6 +185,7 @@ def test_a_batch_prints_a_line_for_each_operation(run, name):
     make = {"op": "create_key", "name": name}
     lines = f"{json.dumps(make)}\r\n\r\n{json.dumps(make)}\r\n"
     assert "line 4" in run("batch", stdin=f"{lines}{{".encode()).error
+    assert "as UTF-8" in run("batch", stdin='{"message": "utf8:é"}'.encode("cp1252")).error
     ran = run("batch", stdin=lines.encode("utf-8-sig"))
     made, refused = map(json.loads, ran.data.splitlines())
     assert (ran.status, made["name"], refused["error"]["code"]) == (1, name, "name_taken")

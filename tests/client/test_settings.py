@@ -12,10 +12,11 @@ import pytest
 from lutlock import Client, dev_server
 from lutlock.client import errors
 from lutlock.client.settings import Settings
+from tests.integration.processes import Server
 
 
 @contextmanager
-def stranger(tls=None, status=200, headers=()):
+def stranger(status=200, headers=()):
     """Gives the URL of a server that is not Lutlock, and the requests' headers."""
     seen = []
 
@@ -29,11 +30,9 @@ def stranger(tls=None, status=200, headers=()):
             self.wfile.write(b'{"status": "ok"}')
 
     with HTTPServer(("127.0.0.1", 0), Handler) as listener:
-        if tls:
-            listener.socket = tls.wrap_socket(listener.socket, server_side=True)
         threading.Thread(target=listener.serve_forever, args=(0.01,)).start()
         try:
-            yield f"{'https' if tls else 'http'}://127.0.0.1:{listener.server_port}", seen
+            yield f"http://127.0.0.1:{listener.server_port}", seen
         finally:
             listener.shutdown()
 
@@ -41,6 +40,12 @@ def stranger(tls=None, status=200, headers=()):
 @pytest.fixture
 def no_token(monkeypatch):
     monkeypatch.delenv("LUTLOCK_TOKEN")
+
+
+def test_beside_a_dev_server_no_setting_is_needed(no_token, run, server, monkeypatch):
+    monkeypatch.delenv("LUTLOCK_URL")
+    monkeypatch.setenv("LUTLOCK_DATA_DIR", str(server.data))
+    assert server.url in run("status").text
 
 
 def test_the_dev_servers_token_goes_only_to_it_and_while_it_runs(no_token, tmp_path, monkeypatch):
@@ -118,25 +123,20 @@ def test_a_server_that_is_silent_or_absent(run):
             Client(url, timeout=0.05).read_status()
 
 
-def test_tls_with_a_ca_and_a_client_certificate(openssl, monkeypatch):
-    for side in ("server", "client"):
-        openssl(
-            *"req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes".split(),  # noqa: SIM905
-            *("-subj", f"/CN={side}", "-addext", "subjectAltName=IP:127.0.0.1"),
-            *("-keyout", f"{side}.key", "-out", f"{side}.pem"),
-        )
-    tls = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH, cafile="client.pem")
-    tls.load_cert_chain("server.pem", "server.key")
-    tls.verify_mode = ssl.CERT_REQUIRED
-    Path("ca.pem").write_text(Path("server.pem").read_text(), "utf-16", newline="\r\n")
-    identity = {"client_cert_file": "client.pem", "client_key_file": "client.key"}
-    with stranger(tls) as (url, seen):
-        with pytest.raises(errors.TransportError, match="LUTLOCK_CA_FILE"):
-            Client(url, **identity).read_status()
+def test_tls_with_a_ca_and_a_client_certificate(run, openssl, tmp_path, monkeypatch):
+    assert run("certificate --data-dir tls").status == 0
+    request = "req -x509 -newkey ed25519 -nodes -subj /CN=client -keyout own.key -out own.pem"
+    openssl(*request.split())
+    Path("ca.pem").write_text(Path("tls/ca.pem").read_text(), "utf-16", newline="\r\n")
+    tls = ssl.create_default_context(cafile="tls/ca.pem")
+    tls.load_cert_chain("own.pem", "own.key")
+    options = "--tls-cert tls/server.pem --tls-client-ca own.pem --device none --workers 1"
+    identity = "--client-cert-file own.pem --client-key-file own.key"
+    with Server(tmp_path, *options.split(), tls=tls) as server:
+        monkeypatch.setenv("LUTLOCK_URL", server.url)
+        monkeypatch.setenv("LUTLOCK_TOKEN", server.token)
+        assert "LUTLOCK_CA_FILE" in run(f"status {identity}").error
         monkeypatch.setenv("LUTLOCK_CA_FILE", "ca.pem")
-        with pytest.raises(errors.TransportError, match="client certificate"):
-            Client(url).read_status()
-        with pytest.raises(errors.SettingsError, match="belong together"):
-            Client(url, client_cert_file="client.pem", client_key_file="server.key")
-        assert not seen
-        assert Client(url, **identity).readyz().status == "ok"
+        assert "LUTLOCK_CLIENT_CERT_FILE" in run("status").error
+        assert "belong together" in run("status --client-cert-file own.pem").error
+        assert "unsealed" in run(f"status {identity}").text

@@ -96,3 +96,5 @@ def run(arguments: list[str]) -> None:
         app(arguments, prog_name="lutlock")
     except (SetupError, OSError) as error:
         sys.exit(str(error))
+    except UnicodeError:  # Its message would quote the text.
+        sys.exit("A file or an argument is not valid text. Save it as UTF-8.")

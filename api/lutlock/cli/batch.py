@@ -30,7 +30,7 @@ def batch(
 ) -> None:
     """Run many operations, and print a line of JSON for each. Exits with 1 if any fails."""
     with inputs.opened(file) as source:
-        operations = _read(files.text(source.read()))
+        operations = _read(files.text(source.read(), "strict"))
     failed = 0
     for result in output.progress(_run(client, operations), "Ran", len(operations), prints=True):
         if isinstance(result, RefusedError):
@@ -67,4 +67,6 @@ def _read(text: str) -> list[Any]:
     for number, operation in enumerate(operations, 1):
         if not isinstance(operation, dict):
             raise SetupError(f"Operation {number} is not a JSON object.")
+    if not operations:
+        raise SetupError("There are no operations in that input.")
     return operations

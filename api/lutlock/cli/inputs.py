@@ -31,7 +31,7 @@ MerkleRoot = Annotated[
     str | None, typer.Option(metavar="HEX", help="Tweak the key as in BIP-341, for these scripts.")
 ]
 
-_VALUE = re.compile(r"\s*((xonly|base64):|\{|-----BEGIN|[\w\s:+/=-]{48,}$)", re.ASCII)
+_VALUE = re.compile(r"\s*((xonly|base64):|\{|-----BEGIN|[\w\s:+/=-]{44,}$)", re.ASCII)
 _MAY_BE_SECRET = re.compile(r"[A-Za-z0-9+]{32}|-----BEGIN|\{")
 
 

@@ -77,7 +77,8 @@ def import_(
     send = partial(client.import_key, inputs.read(file), name=name, **fields)
     passphrase = None
     if passphrase_file is not None:
-        passphrase = files.text(inputs.read(passphrase_file)).partition("\n")[0].rstrip("\r")
+        lines = files.text(inputs.read(passphrase_file), "strict")
+        passphrase = lines.partition("\n")[0].rstrip("\r")
     try:
         key = send(passphrase=passphrase)
     except RefusedError as refusal:

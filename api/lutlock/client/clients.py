@@ -12,6 +12,9 @@ from lutlock.client.wire import Wire
 if TYPE_CHECKING:
     from lutlock.client.private_key import RemotePrivateKey
 
+_MOST_IN_FLIGHT = 16
+"""httpx's pool goes through every waiting request at each event, so the rest wait outside it."""
+
 
 class Client(Api, Blocking):
     """Keeps its connections open until it is closed. Threads may share one."""
@@ -43,8 +46,11 @@ class AsyncClient(Api, Awaiting):
     """`Client`, with `await` for each call and `async for` over each list."""
 
     def __init__(self, url: str | None = None, **options: Unpack[Options]) -> None:
+        import asyncio  # The command would start later for it.
+
         self._wire = Wire(Settings.read(url, options))
         self._http = httpx.AsyncClient(**self._wire.settings.for_httpx())
+        self._turns = asyncio.Semaphore(_MOST_IN_FLIGHT)
 
     async def aclose(self) -> None:
         await self._http.aclose()
@@ -56,4 +62,5 @@ class AsyncClient(Api, Awaiting):
         await self.aclose()
 
     async def _send(self, request: httpx.Request) -> httpx.Response:
-        return await self._http.send(request)
+        async with self._turns:
+            return await self._http.send(request)

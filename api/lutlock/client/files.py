@@ -6,8 +6,8 @@ import re
 _PRINTABLE = re.compile(r"[\t\n\r -~]")
 
 
-def text(data: bytes) -> str:
-    return data.decode(json.detect_encoding(data), "replace")
+def text(data: bytes, errors: str = "replace") -> str:
+    return data.decode(json.detect_encoding(data), errors)
 
 
 def text_or_hex(data: bytes) -> str:

@@ -68,6 +68,8 @@ def unwrap(key: Pasted) -> Found:
 
 def _unwrap_text(text: str) -> Found:
     text = _INVISIBLE.sub("", text).strip()
+    if not text:
+        raise ValueError("is empty")
     if not text.startswith("{"):
         if assignment := _ASSIGNMENT.match(text):
             text = text[assignment.end() :]
