@@ -12,7 +12,7 @@ from lutlock.client.wire import Wire
 if TYPE_CHECKING:
     from lutlock.client.private_key import RemotePrivateKey
 
-_MOST_IN_FLIGHT = 16
+_MOST_IN_FLIGHT = 8
 """httpx's pool goes through every waiting request at each event, so the rest wait outside it."""
 
 

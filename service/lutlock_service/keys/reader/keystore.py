@@ -28,7 +28,7 @@ def is_keystore(members: dict[str, Any]) -> bool:
 
 
 async def read(members: dict[str, Any], passphrase: str | None) -> PrivateKey:
-    crypto = members.get("crypto", members.get("Crypto"))  # ethers writes it with a capital.
+    crypto: Any = members.get("crypto", members.get("Crypto"))  # ethers has the capital.
     match members.get("version"), crypto:
         case 3 | "3", {
             "cipher": "aes-128-ctr",
