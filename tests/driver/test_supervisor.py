@@ -9,11 +9,12 @@ import pytest
 
 from lutlock_driver.commands import Profile
 from lutlock_driver.curves import SECP256K1
+from lutlock_driver.device import Device
 from lutlock_driver.errors import DeviceFailure, Refused
 from lutlock_driver.frames import encode_request
 from lutlock_driver.keys import HostKey
 from lutlock_driver.serial_port import SerialAddress
-from lutlock_driver.supervisor import Supervisor
+from lutlock_driver.supervisor import Supervisor, Unwelcome
 from lutlock_fpga.simulator import launcher
 
 from .puppet import ONE, G
@@ -113,6 +114,33 @@ async def test_a_refusal_is_no_fault(supervisor, changes):
     with pytest.raises(Refused, match="not on the curve"):
         await supervisor.device.ecdh(ONE, G[:-1] + b"\x00")
     assert await supervisor.device.public_key(ONE) == G
+    assert changes.empty()
+
+
+async def test_an_unwelcome_device_is_sent_nothing_and_its_port_is_left_free(
+    simulator, changes, monkeypatch
+):
+    async def refuse(device):
+        asked.append(device._session._count)
+        raise Unwelcome("a stranger")
+
+    async def sleep(seconds):
+        if seconds >= 1:
+            waits.append(seconds)
+            await (await Device.open(simulator.url)).close()
+            if len(waits) == 5:
+                done.set()
+                await asyncio.Future()
+        else:
+            await real_sleep(seconds)
+
+    asked, waits, done, real_sleep = [], [], asyncio.Event(), asyncio.sleep
+    monkeypatch.setattr(asyncio, "sleep", sleep)
+    async with Supervisor(simulator.url, admit=refuse, on_change=changes) as supervisor:
+        await asyncio.wait_for(done.wait(), 60)
+        assert (supervisor.device, waits) == (None, [1, 2, 4, 8, 8])
+    assert asked == [1] * 5  # Its description, which ends the handshake.
+    await changes.expect(False, "a stranger")
     assert changes.empty()
 
 

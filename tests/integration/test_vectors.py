@@ -6,6 +6,7 @@ import random
 import re
 from contextlib import ExitStack
 from functools import cache
+from types import SimpleNamespace
 
 import ecies
 import pytest
@@ -16,6 +17,7 @@ from lutlock_driver.curves import CURVES, P256
 from lutlock_driver.openssl import GROUPS
 from lutlock_service.keys.curves import BY_NAME
 from tests.api.checks import EVERY_USAGE, assert_refused
+from tests.api.test_decrypt import hpke_by_pycryptodome
 from tests.integration.processes import Server
 from tests.service.peer import Peer
 
@@ -107,7 +109,7 @@ def test_nist_signing(vectors, backend, curve):
     for case in backend.sample(cases):
         point, terms = f"04{case['Qx']}{case['Qy']}", {"message": case["Msg"], "hash": case["hash"]}
         key = backend.load(case["d"], curve, public_key=point)
-        ours = bytes.fromhex(backend.server.post(f"{key}/sign", **terms)["signature"])
+        ours = bytes.fromhex(backend.post(f"{key}/sign", **terms)["signature"])
         verifier = ec.EllipticCurvePublicKey.from_encoded_point(
             GROUPS[BY_NAME[curve]], bytes.fromhex(point)
         )
@@ -135,7 +137,7 @@ def test_bip_340(vectors, backend):
     for case in backend.sample([case for case in cases if case["secret key"]]):
         key = backend.load(case["secret key"], public_key=f"04{case['public key']}")
         terms = {"scheme": "schnorr", "message": case["message"]}
-        terms["signature"] = backend.server.post(f"{key}/sign", **terms)["signature"]
+        terms["signature"] = backend.post(f"{key}/sign", **terms)["signature"]
         assert backend.server.post("/v1/verify", public_key=case["public key"], **terms)["valid"]
     for case in cases:
         body = {"scheme": "schnorr", "public_key": case["public key"]}
@@ -204,6 +206,30 @@ def test_a_device_decrypts_and_its_failures_look_alike(backend):
         problem = backend.attempt(path, scheme="eciespy", ciphertext=bad.hex()).json()
         record = backend.server.record(problem["audit_seq"])
         assert (record["outcome"], record["backend"]) == ("decryption_failed", "simulator")
+
+
+@on("multi")
+def test_a_host_key_signs_on_the_device_only_where_the_bytes_are_the_same(backend):
+    path = f"{backend.load(f'{0xC0FFEE:064x}', 'P-256')}/sign"
+    for name, is_alike in (("sha256", True), ("keccak256", True), ("sha512-256", False)):
+        free, software, device = (
+            backend.server.post(path, message="00", hash=name, backend=pin)
+            for pin in (None, "software", "device")
+        )
+        assert free["backend"] == ("simulator" if is_alike else "software")
+        assert free["signature"] == software["signature"]
+        assert (device["signature"] == software["signature"]) == is_alike
+
+
+@on("multi")
+def test_a_device_key_on_a_nist_curve_signs_and_opens_hpke(backend):
+    key = backend.post("/v1/keys", curve="P-256", usage=EVERY_USAGE, protection="device")
+    path, signing = f"/v1/keys/{key['id']}", {"message": "00", "hash": "sha384"}
+    signing["signature"] = backend.post(f"{path}/sign", **signing)["signature"]
+    assert backend.server.post("/v1/verify", key=key["id"], **signing)["valid"]
+    sealed = hpke_by_pycryptodome(P256, SimpleNamespace(**key), "aes-128-gcm", b"\1").hex()
+    opened = backend.post(f"{path}/decrypt", scheme="hpke", ciphertext=sealed, info="utf8:context")
+    assert opened["plaintext"] == "01"
 
 
 @on("fast")

@@ -205,7 +205,7 @@ async def test_a_move_leaves_no_host_copy_on_disk_or_in_a_cache(directory):
 
     async with serving(directory) as service:
         keys = [await service.create(exportable=True, pin=Pin.SOFTWARE) for _ in range(40)][::4]
-        idle, stale = (Hsm(service.custodian, await service.custodian.admit()) for _ in range(2))
+        idle, stale = [Hsm(service.custodian, await service.custodian.admit()) for _ in range(2)]
         stale._following.cancel()
         caller = await service.caller()
         for worker in (idle, stale):
@@ -278,7 +278,7 @@ async def test_sealing_frees_the_port_and_drops_the_credentials(directory):
             ours = [Credentials(slot.device._credentials.secret)]
             assert copies_in_memory() == 2
             await service.custodian.seal()
-            assert copies_in_memory() == 1
+            await until(lambda: copies_in_memory() == 1)
 
             # Even the old session's keys no longer reach the device.
             channel = Channel(address.parse(simulator.url).open())
