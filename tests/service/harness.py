@@ -53,6 +53,7 @@ class Service:
 async def running(directory, slots=(), **settings):
     async with Custodian(directory, slots, **settings).running() as custodian:
         hsm = Hsm(custodian, await custodian.admit())
+        hsm._following.cancel()  # So that a cache stays stale for as long as a test needs.
         yield Service(directory, custodian, hsm)
         await hsm.close()
 

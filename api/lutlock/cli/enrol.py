@@ -53,10 +53,12 @@ def enrol(
         replace=replace,
         strand_keys=strand_keys,
     )
-    enrolment, is_new = asyncio.run(enrolling.run())
+    enrolment, is_new, unreached = asyncio.run(enrolling.run())
     print(f"Identity: {enrolment.identity}")
     if not is_new:
         print(f"{enrolment.id} is already pinned to it. Nothing changed.")
+        if unreached:
+            print(f"The device itself was not checked: {unreached}.")
         return
     print(f"Pinned {enrolment.id} to it. A running server takes it up within ten seconds.")
     if identity is None:

@@ -9,6 +9,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from lutlock.server import pages
 from lutlock.server.kms.route import KmsRoute
+from lutlock.server.examples import illustrated
 from lutlock.server.lean_route import LeanRoute, new_request_id, send_problem
 from lutlock.server.routes import (
     aliases,
@@ -56,7 +57,7 @@ def create_app(custody: Custody) -> FastAPI:
     )
 
     async def openapi() -> dict[str, Any]:
-        return app.openapi()
+        return illustrated(app.openapi())
 
     # Routes are tried in order, so the busiest come first. `include_router` would add a layer.
     for resource in (

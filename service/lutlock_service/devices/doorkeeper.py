@@ -18,9 +18,10 @@ from sqlalchemy.exc import SQLAlchemyError
 
 from lutlock_driver.description import DeviceInfo
 from lutlock_driver.device import Device
-from lutlock_driver.errors import DeviceFailure, Refused
+from lutlock_driver.errors import Refused
 from lutlock_driver.supervisor import Unwelcome
 from lutlock_service.audit.log import AuditLog
+from lutlock_service.audit.stored_head import Damaged
 from lutlock_service.custody import DeviceState
 from lutlock_service.devices.register import Register
 from lutlock_service.errors import Refusal
@@ -67,8 +68,8 @@ class Doorkeeper:
             raise TurnedAway(DeviceState.WRONG_DEVICE, info, str(refused)) from None
         except Refusal as refusal:
             raise Unwelcome(refusal.detail) from None
-        except (SQLAlchemyError, TimeoutError) as error:
-            raise DeviceFailure(f"its enrolment cannot be read: {database.cause(error)}") from None
+        except (SQLAlchemyError, TimeoutError, Damaged) as error:
+            raise Unwelcome(f"its enrolment cannot be read: {database.cause(error)}") from None
 
     def _is_enrolled_unasked(self, register: Register, info: DeviceInfo) -> bool:
         if not (self._simulators is Simulators.ENROL and info.simulated and info.provisioned):

@@ -31,6 +31,8 @@ _RETRY_SECONDS = 0.2
 class Enrolled(NamedTuple):
     enrolment: Enrolment
     is_new: bool
+    unreached: str | None = None
+    """Why the device itself could not be asked."""
 
 
 @dataclass
@@ -60,14 +62,14 @@ class Enrolling:
     async def _at(self, url: str) -> Enrolled:
         try:
             device = await self._open(url)
-        except DeviceFailure:
+        except DeviceFailure as failure:
             # A server keeps hold of the port once the enrolled device is there.
             with database.transaction(self.directory.database, writable=False) as connection:
                 enrolment = self._register(connection).enrolment
             if enrolment is None or self.replace:
                 raise
             self.check_identity(enrolment.identity)
-            return Enrolled(enrolment, is_new=False)
+            return Enrolled(enrolment, is_new=False, unreached=str(failure))
         try:
             return await self._enrol(device)
         finally:

@@ -9,6 +9,7 @@ from lutlock.server.lean_route import Call, LeanRoute
 from lutlock.server.routes.fields import Input, Plain
 from lutlock.server.routes.keys import key_reply
 from lutlock.server.routes.life_cycle import ChangedKeyReply
+from lutlock_service.access.actions import Action
 from lutlock_service.operations.device_keys import MoveKey, ZeroiseDevice
 
 router = APIRouter(prefix="/v1", tags=["devices"], route_class=LeanRoute)
@@ -34,5 +35,7 @@ async def move_key(call: Call, key: str) -> ChangedKeyReply:
 @router.post("/devices/zeroise")
 async def zeroise_device(call: Call, body: ZeroiseRequest) -> ZeroiseReply:
     """Wipe every secret that a device has loaded, and stop it until its power is cycled."""
+    # The commit would find a revoked token only after the deed.
+    await call.hsm.authorise(call.caller, Action.ZEROISE_DEVICE)
     released = await call.hsm.pipeline.run(call.caller, ZeroiseDevice(body.device))
     return ZeroiseReply(released.audit_seq)
