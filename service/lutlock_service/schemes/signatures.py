@@ -120,7 +120,7 @@ class _EcdsaSigning(Job[Signature]):
     @property
     def is_alike_on_device(self) -> bool:
         """A device derives its nonces by HMAC-SHA-256 whatever the hash, as libsecp256k1 does."""
-        return self.key.curve == SECP256K1 or self.terms.hash.sha2 is Hash.SHA256.sha2
+        return self.key.curve == SECP256K1 or self.terms.hash.sha2.name == Hash.SHA256
 
     def in_software(self, key: HostKey) -> Signature:
         terms, random = self.terms, Usage.RANDOM_NONCES in key.usage
