@@ -36,7 +36,7 @@ def is_in_memory(secret, pid):
 
 
 def _writable_memory(pid):
-    with open(f"/proc/{pid}/mem", "rb", buffering=0) as memory:
+    with Path(f"/proc/{pid}/mem").open("rb", buffering=0) as memory:
         for mapping in Path(f"/proc/{pid}/maps").read_text().splitlines():
             span, permissions, *_ = mapping.split()
             start, end = (int(address, 16) for address in span.split("-"))

@@ -8,8 +8,8 @@ from fastapi import FastAPI
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from lutlock.server import pages
-from lutlock.server.kms.route import KmsRoute
 from lutlock.server.examples import illustrated
+from lutlock.server.kms.route import KmsRoute
 from lutlock.server.lean_route import LeanRoute, new_request_id, send_problem
 from lutlock.server.routes import (
     aliases,
