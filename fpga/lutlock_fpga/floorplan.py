@@ -1,7 +1,8 @@
-"""Pins a field multiplier's DSP blocks to their sites on the LFE5U-85F.
+"""Pins the DSP blocks and the warden's memories to their sites on the LFE5U-85F.
 
 Left to itself, nextpnr moves a block to a free row after it has placed the block's registers, and
 the wires back to them set the clock. With the blocks fixed, it gathers the logic around them.
+Likewise each copy of the warden is held by its block RAMs, or else it spreads round the core.
 """
 
 import json
@@ -16,6 +17,8 @@ _TILES = (22, 31, 40, 49, 58, 69, 78, 87, 96)
 """Columns of the DSP tiles in the middle of the chip. Each has four multipliers."""
 _UPPER, _LOWER = 34, 58
 """Two rows of DSP tiles, with a row of block RAM between them."""
+_WARDEN_ROWS = 22, 82
+"""The rows of block RAM above and below all that."""
 
 
 def karatsuba() -> Plan:
@@ -57,7 +60,20 @@ def place(netlist: str, top: str, plan: Plan) -> str:
     for register, site in plan.items():
         [net] = (net for name, net in module["netnames"].items() if name.endswith(f".{register}"))
         fed_by[net["bits"][0]]["attributes"]["BEL"] = site
+    for copy, y in enumerate(_WARDEN_ROWS):
+        rams = [
+            cell
+            for name, cell in sorted(module["cells"].items())
+            if cell["type"] == "DP16KD" and f"g_copy[{copy}]" in name
+        ]
+        for cell, site in zip(rams, _middle_rams(y, len(rams)), strict=True):
+            cell["attributes"]["BEL"] = site
     return json.dumps(design)
+
+
+def _middle_rams(y: int, count: int) -> list[str]:
+    sites = [f"X{x + 2 * index}/Y{y}/EBR{index}" for x in _TILES for index in range(4)]
+    return sites[(len(sites) - count) // 2 :][:count]
 
 
 def _sites(y: int, tiles: Sequence[int]) -> list[str]:

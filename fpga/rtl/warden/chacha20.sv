@@ -1,6 +1,6 @@
 // ChaCha20's keystream as RFC 8439's AEAD uses it: 32 bytes of block 0, which key the MAC, then
 // whole blocks. All four columns take a quarter of their quarter-round each cycle, so a block takes
-// 81 cycles; the next starts as soon as the last byte of one is taken.
+// 82 cycles; the next starts as soon as the last byte of one is taken.
 module chacha20 (
   input  logic       clk_i,
   input  logic       clear_i,  // Forgets the key and the state.
@@ -29,25 +29,33 @@ module chacha20 (
 
   logic [43:0][7:0] input_q;
   logic [2:0]       block_q;  // No message is longer than four.
-  logic [5:0]       place_q;
+  logic [5:0]       next_q, place_q;
   logic [6:0]       step_q;
   logic             clear_q, load_q, change_q;
+  logic             whole_q, spent_q, computed_q;
   logic             last;
 
-  assign last = &place_q[4:0] && (place_q[5] || block_q == '0);
+  assign last = &next_q[4:0] && (next_q[5] || !whole_q);
+
+  always_ff @(posedge clk_i) begin
+    spent_q <= take_i && last;
+    if (computed_q) ready_o <= 1'b1;
+    if (take_i) next_q <= last ? '0 : next_q + 1'b1;
+    if (take_i && last) {ready_o, whole_q} <= 2'b01;
+    if (clear_q) {ready_o, whole_q, next_q, spent_q} <= '0;
+  end
 
   always_ff @(posedge clk_i) begin
     clear_q <= clear_i;
     if (write_i) input_q <= {data_i, input_q[43:1]};
 
-    load_q   <= start_i || (take_i && last);
-    change_q <= start_i || (take_i && last) || load_q || (change_q && step_q != 7'(Steps - 1));
-    step_q   <= change_q && !load_q ? step_q + 1'b1 : '0;
-    if (change_q && step_q == 7'(Steps - 1)) ready_o <= 1'b1;
-    if (take_i) place_q <= last ? '0 : place_q + 1'b1;
-    if (take_i && last) {ready_o, block_q} <= {1'b0, block_q + 1'b1};
+    load_q     <= start_i || spent_q;
+    change_q   <= start_i || spent_q || load_q || (change_q && step_q != 7'(Steps - 1));
+    step_q     <= change_q && !load_q ? step_q + 1'b1 : '0;
+    computed_q <= change_q && step_q == 7'(Steps - 2);
+    if (spent_q) block_q <= block_q + 1'b1;
 
-    if (clear_q) {input_q, block_q, place_q, ready_o, load_q, change_q} <= '0;
+    if (clear_q) {input_q, block_q, computed_q, load_q, change_q} <= '0;
   end
 
   row_t [3:0] start, state_q;
@@ -84,25 +92,24 @@ module chacha20 (
   // The starting state is added on the way out, a byte at a time.
   word_t [15:0]    start_words, state_words;
   logic [3:0][7:0] start_word_q, state_word_q;
-  logic [7:0]      start_byte_q, state_byte_q;
-  logic [1:0]      byte_place_q, taken_q;
-  logic            lowest_q, carry_q;
+  logic [1:0]      byte_q, taken_q;
+  logic            carry_q;
 
   assign start_words = start;
   assign state_words = state_q;
 
   always_ff @(posedge clk_i) begin
+    place_q <= next_q;
+    taken_q <= {taken_q[0], take_i};
+
     start_word_q <= start_words[place_q[5:2]];
     state_word_q <= state_words[place_q[5:2]];
-    byte_place_q <= place_q[1:0];
-    taken_q      <= {taken_q[0], take_i};
+    byte_q       <= place_q[1:0];
 
-    start_byte_q <= start_word_q[byte_place_q];
-    state_byte_q <= state_word_q[byte_place_q];
-    lowest_q     <= byte_place_q == '0;
-
-    if (taken_q[1])
-      {carry_q, byte_o} <= 9'(start_byte_q) + 9'(state_byte_q) + 9'(carry_q && !lowest_q);
+    if (taken_q[1]) begin
+      {carry_q, byte_o} <= 9'(start_word_q[byte_q]) + 9'(state_word_q[byte_q]) + 9'(carry_q);
+      if (&byte_q) carry_q <= 1'b0;
+    end
     if (clear_q) {carry_q, byte_o} <= '0;
   end
 

@@ -27,12 +27,12 @@ module mailbox
 
   logic waiting_q, running_q;
 
-  assign start_o = waiting_q && core_i.ready;
-  assign idle_o  = !waiting_q && !running_q;
+  assign idle_o = !waiting_q && !start_o && !running_q;
 
   // An upset core may say that it is done when it is not, so the end is when it is ready again.
   always_ff @(posedge clk_i) begin
     waiting_q <= !rst_i && (start_i || (waiting_q && !core_i.ready));
+    start_o   <= !rst_i && waiting_q && core_i.ready;
     running_q <= !rst_i && (start_o || (running_q && !core_i.ready));
     if (running_q) {verdict_o.status, verdict_o.length} <= {core_i.status, 8'(core_i.reply_length)};
     if (running_q && core_i.reply_write)

@@ -21,17 +21,20 @@ module noise_collector
   logic [$bits(place_t):0] alike_q;
   place_t     place_q;
   logic [7:0] bits_q;
-  logic       sample, last_q, first_q;
+  logic       sample, wanted_q, full_q, taken_q, last_q, first_q;
 
-  assign sample = valid_i && wanted_i && !ready_o;
+  assign sample = valid_i && wanted_q && !full_q;
+  assign byte_o = taken_q ? bits_q : '0;
 
   always_ff @(posedge clk_i) begin
-    byte_o <= take_i ? bits_q : '0;
-    if (take_i) {ready_o, bits_q} <= '0;
+    wanted_q <= wanted_i;
+    taken_q  <= take_i;
+    ready_o  <= full_q && !take_i && !taken_q;
+    if (taken_q) {full_q, bits_q} <= '0;
 
     if (sample) begin
       bits_q  <= {bits_q[6:0], noise_i};
-      ready_o <= &place_q[2:0];
+      full_q  <= &place_q[2:0];
       place_q <= place_q + 1'b1;
 
       // The repetition count test: the same value, too many times running.
@@ -44,7 +47,7 @@ module noise_collector
     end
 
     if (32'(run_q) == RepetitionCutoff || 32'(alike_q) == ProportionCutoff) failed_o <= 1'b1;
-    if (rst_i) {ready_o, failed_o, bits_q, place_q, run_q, alike_q, last_q, first_q} <= '0;
+    if (rst_i) {full_q, failed_o, bits_q, place_q, run_q, alike_q, last_q, first_q} <= '0;
   end
 
 endmodule

@@ -5,13 +5,14 @@
 // accumulator into `low_q`, and the rest is `high_q`. It is reduced only as the next sum is formed:
 // h = low + 5 high, which is below 2p.
 //
-// Each byte is announced by take_i while ready_o, and may come any fixed time later. While idle_o,
+// Each byte is announced by take_i while ready_o, and comes four cycles later. While idle_o,
 // sum_o gives two bytes of the little-endian low + 2^130 high a cycle after their address. That
 // is all of it if r was 1 for the last block.
 module poly1305 (
   input  logic        clk_i,
   input  logic        clear_i,      // Forgets r and h.
   input  logic        write_key_i,  // The 16 bytes of r.
+  input  logic [7:0]  key_i,
   output logic        ready_o,
   input  logic        take_i,
   input  logic        write_i,
@@ -23,20 +24,22 @@ module poly1305 (
 
   localparam int Depth = 4;         // Steps from a digit of the sum to its digit of the product.
   localparam int Tail = 1 + Depth;  // Steps after a block's own: one for 2^128, and those.
+  localparam int Lag = 5;           // From take_i to its first step.
 
   logic [3:0]      taken_q, arrived_q;
-  logic [Tail+1:0] resting_q, ending_q;
+  logic [Tail+1:0] ending_q;
+  logic [Lag+Tail+1:0] resting_q;
   logic [7:0]      nibbles_q;
   logic            clear_q, second_q, step_q, split_q;
 
-  assign idle_o = !step_q && !split_q;
+  assign idle_o = !resting_q[0];
 
   always_ff @(posedge clk_i) begin
     clear_q <= clear_i;
 
     if (take_i) taken_q <= taken_q + 1'b1;
     resting_q <= (take_i && &taken_q) ? '1 : resting_q >> 1;
-    ready_o   <= !take_i && !resting_q[1];
+    ready_o   <= !take_i && !resting_q[Lag+1];
 
     if (write_i) arrived_q <= arrived_q + 1'b1;
     second_q  <= write_i;
@@ -72,7 +75,7 @@ module poly1305 (
   end
 
   always_ff @(posedge clk_i) begin
-    if (write_key_i) key_q <= {data_i, key_q[15:1]};
+    if (write_key_i) key_q <= {key_i, key_q[15:1]};
     if (step_q) begin
       {carry_q, digit_q} <= 7'(low_q[3:0]) + 7'(nibbles_q[3:0]) + 7'(carry_q)
           + 7'(high_q[3:0]) + 7'({high_q[3:0], 2'b0});

@@ -33,7 +33,6 @@ module sha256
   logic [7:0] byte_q, pad;
   logic       pads, block_done;
 
-  assign ready_o    = !full_q && !padding_q;
   assign pads       = padding_q && !full_q;
   assign block_done = adding_q == 3'd1;
 
@@ -44,13 +43,22 @@ module sha256
     if (fits_q && place_q == 6'd63) pad = 8'(length_q << 3);
   end
 
-  logic [5:0] arrived_q;
+  logic [5:0] taken_q, arrived_q;
+  logic       resume_q;
+
+  always_ff @(posedge clk_i) begin
+    resume_q <= block_done && (fits_q || !padding_q) && !finish_i && !clear_i && !clear_q;
+    if (take_i) taken_q <= taken_q + 1'b1;
+    if (resume_q) ready_o <= 1'b1;
+    if ((take_i && &taken_q) || finish_i) ready_o <= 1'b0;
+    if (clear_i) {ready_o, taken_q} <= {1'b1, 6'b0};
+  end
 
   always_ff @(posedge clk_i) begin
     clear_q <= clear_i;
 
-    if (take_i) length_q <= length_q + 1'b1;
-    if (take_i || pads) begin
+    if (write_i) length_q <= length_q + 1'b1;
+    if (write_i || pads) begin
       place_q <= place_q + 1'b1;
       full_q  <= &place_q;
     end

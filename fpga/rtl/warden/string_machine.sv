@@ -22,21 +22,21 @@ module string_machine
   instruction_t ir;  // Its length is the sequencer's affair.
   /* verilator lint_on UNUSEDSIGNAL */
   signals_t     signals;
-  logic         decode, issuing, proceed, issue, combine, write;
+  logic         decode, issuing, proceed, event_q, issue, combine, write;
   logic [7:0]   result_q;
   logic         zero_q, carry_q;
   controls_t    controls_q;
 
   string_sequencer u_sequencer (
     .clk_i, .rst_i, .instruction_o(ir), .decode_o(decode), .issuing_o(issuing),
-    .proceed_i(proceed), .issue_o(issue), .combine_o(combine), .write_o(write),
+    .proceed_i(proceed), .event_i(event_q), .issue_o(issue), .combine_o(combine), .write_o(write),
     .signals_o(signals), .length_i(controls_q.length), .zero_i(zero_q), .carry_i(carry_q)
   );
 
   // What the instruction uses, a bit for each, from its second cycle to its last.
   logic [2**$bits(source_e)-1:0] from_q;
   logic [ToControls:ToMemory]    to_q;
-  logic subtracts_q, ciphers_q, tags_q, wipes_q, awaits_command_q, awaits_core_q;
+  logic subtracts_q, ciphers_q, tags_q, wipes_q, awaits_command_q;
 
   always_ff @(posedge clk_i) begin
     if (decode) begin
@@ -47,7 +47,6 @@ module string_machine
       tags_q           <= ir.op inside {OpEncrypt, OpDecrypt};
       wipes_q          <= ir.op == OpWipe;
       awaits_command_q <= ir.op == OpWait && event_e'(ir.b) == OnCommand;
-      awaits_core_q    <= ir.op == OpWait && event_e'(ir.b) == OnCore;
     end
     if (rst_i) {from_q, to_q, awaits_command_q} <= '0;
   end
@@ -55,11 +54,15 @@ module string_machine
   logic hash_ready, cipher_ready, mac_ready, mac_idle, noise_ready, core_idle, commanded_q;
   logic authenticates;
 
+  // This closes a loop through every unit within one cycle. So each keeps the few registers behind
+  // its `take_i` and `ready_o` a stage apart from its datapath, and they can be placed together.
   assign authenticates = tags_q || to_q[ToMac];
   assign proceed = (hash_ready || !(to_q[ToHash] || from_q[FromDigest]))
       && (cipher_ready || !ciphers_q) && (mac_ready || !authenticates)
-      && (mac_idle || !from_q[FromMac]) && (noise_ready || !from_q[FromNoise])
-      && (commanded_q || !awaits_command_q) && (core_idle || !awaits_core_q);
+      && (mac_idle || !from_q[FromMac]) && (noise_ready || !from_q[FromNoise]);
+
+  always_ff @(posedge clk_i)
+    event_q <= !decode && (awaits_command_q ? commanded_q : core_idle);
 
   // Memory: a copy for each operand. Constants lie where no write reaches.
 
@@ -88,8 +91,16 @@ module string_machine
   logic [7:0]  keystream, noise_byte, mac_byte_q;
   logic        clear, noise_failed;
   verdict_t    verdict;
+  logic [7:0]  key_byte_q;
+  logic        cipher_key_q, mac_key_q;
 
   assign clear = rst_i || signals.clear;
+
+  always_ff @(posedge clk_i) begin
+    key_byte_q   <= result_q;
+    cipher_key_q <= write && to_q[ToCipherKey];
+    mac_key_q    <= write && to_q[ToMacKey];
+  end
 
   sha256 u_hash (
     .clk_i, .clear_i(clear), .ready_o(hash_ready), .take_i(issue && to_q[ToHash]),
@@ -98,13 +109,13 @@ module string_machine
   );
 
   chacha20 u_cipher (
-    .clk_i, .clear_i(clear), .write_i(write && to_q[ToCipherKey]), .data_i(result_q),
+    .clk_i, .clear_i(clear), .write_i(cipher_key_q), .data_i(key_byte_q),
     .start_i(signals.start_cipher), .ready_o(cipher_ready), .take_i(issue && ciphers_q),
     .byte_o(keystream)
   );
 
   poly1305 u_mac (
-    .clk_i, .clear_i(clear), .write_key_i(write && to_q[ToMacKey]), .ready_o(mac_ready),
+    .clk_i, .clear_i(clear), .write_key_i(mac_key_q), .key_i(key_byte_q), .ready_o(mac_ready),
     .take_i(issue && authenticates), .write_i(write && authenticates), .data_i(mac_byte_q),
     .idle_o(mac_idle), .address_i(ir.a[4:1]), .sum_o(mac_word)
   );
@@ -214,7 +225,7 @@ module string_machine
   end
 
   assign outputs_o.link         = link_q;
-  assign outputs_o.request_read = issue && from_q[FromRequest];
+  assign outputs_o.request_read = issuing && from_q[FromRequest];
   assign outputs_o.root_read    = from_q[FromRoot];
   assign outputs_o.read_addr    = from_q[FromRequest] || from_q[FromRoot] ? ir.a[9:1] : '0;
   assign outputs_o.core_opcode  = controls_q.core_command[23:16];

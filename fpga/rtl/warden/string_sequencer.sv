@@ -13,7 +13,8 @@ module string_sequencer
   output instruction_t instruction_o,
   output logic         decode_o,   // The instruction's first cycle.
   output logic         issuing_o,
-  input  logic         proceed_i,  // Its units can take a byte; or what it waits for has come.
+  input  logic         proceed_i,  // Its units can take a byte.
+  input  logic         event_i,    // What it waits for has come.
   output logic         issue_o,
   output logic         combine_o,
   output logic         write_o,
@@ -62,11 +63,11 @@ module string_sequencer
   assign drained   = stages_q[1:0] == '0;
 
   always_ff @(posedge clk_i) begin
-    state_q[Fetch]  <= state_q[Settle] || (state_q[Drain] && drained) || (state_q[Wait] && proceed_i);
+    state_q[Fetch]  <= state_q[Settle] || (state_q[Drain] && drained) || (state_q[Wait] && event_i);
     state_q[Decode] <= state_q[Fetch];
     state_q[Issue]  <= (decode_o && has_bytes) || (state_q[Issue] && !(proceed_i && last_q));
     state_q[Drain]  <= (issue_o && last_q) || (state_q[Drain] && !drained);
-    state_q[Wait]   <= (decode_o && ir_q.op == OpWait) || (state_q[Wait] && !proceed_i);
+    state_q[Wait]   <= (decode_o && ir_q.op == OpWait) || (state_q[Wait] && !event_i);
     state_q[Settle] <= decode_o && !has_bytes && ir_q.op != OpWait;
 
     fetched_q <= rom[pc_q];

@@ -56,7 +56,7 @@ def test_a_source_that_sticks_later_yields_no_key_and_leaves_no_secret():
 def test_a_key_is_hmac_drbgs_output_after_a_reseed_with_noise_and_the_hosts_entropy():
     probe = connected()
     memory, sealed = probe.memory(), probe.sealed(Command.GENERATE, ENTROPY.encoded)
-    ready, bits = (f"{MACHINE}.u_noise.{name}" for name in ("ready_o", "bits_q"))
+    ready, bits = (f"{MACHINE}.u_noise.{name}" for name in ("taken_q", "bits_q"))
     reply, trace = probe.watch(sealed, [ready, bits])
     noise = bytes(byte for byte, taken in zip(trace[bits], trace[ready], strict=True) if taken)
     assert 8 * len(noise) == health.WINDOW
@@ -80,6 +80,11 @@ def test_two_boots_yield_one_key_only_if_noise_root_and_host_all_repeat():
         first_key(replace(ENTROPY, scalar=bytes(32))),
     )
     assert first_key() == first_key() not in others
+
+
+def test_a_device_starts_whatever_its_root_secret_and_noise(rng):
+    for seed in range(12):
+        assert Probe(root=rng.randbytes(32), seed=seed).condition() == Status.OK
 
 
 def test_a_spoiled_root_secret_is_not_taken_for_another():

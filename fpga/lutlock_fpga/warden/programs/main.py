@@ -85,8 +85,9 @@ class _Main:
         marker, stored, digest = ROOT_STORE.split(len(root_store.MARKER), len(root), HASH_SIZE)
         with p.when(p.equal(marker.disclosed, root_store.MARKER)):
             p.move(root, stored)
-            p.move(p.message[:HASH_SIZE], self._hashing.sha256(root))
-            p.require(p.equal(digest, p.message[:HASH_SIZE]).disclosed, Status.FAULT)
+            found = p.scratch.new(HASH_SIZE)
+            p.move(found, self._hashing.sha256(root))
+            p.require(p.equal(digest, found).disclosed, Status.FAULT)
             p.combine(Op.XOR, p.traits, p.traits, Trait.PROVISIONED)
         self._generator.start(root)
         self._ec.start()
