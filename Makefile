@@ -4,22 +4,47 @@ PYTHON ?= python3
 PROFILE ?= fast
 BIN := .venv/bin
 
-.PHONY: help run test vectors crashes lint bitstream papers core lock setup
+# Without bytecode, every server and worker that a test starts compiles its libraries anew.
+unexport PYTHONDONTWRITEBYTECODE
+
+.PHONY: help run test vectors crashes faults netlist fuzz fuzz-api soak image
+.PHONY: lint bitstream papers core lock setup
 
 help: ## List the targets
-	@sed -n 's/^\([a-z]*\):.*## /\1\t/p' Makefile | expand -t 12
+	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 12
 
 run: setup ## Serve on loopback, with the simulated device
 	$(BIN)/lutlock serve --dev
 
 test: lint ## Lint, then run every test
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 vectors: setup ## Run every public test vector through HTTP, on software and both simulated profiles
 	$(BIN)/pytest --all-vectors tests/integration/test_vectors.py
 
 crashes: setup ## Kill a loaded server 200 times on each database
 	$(BIN)/pytest --kill-rounds 200 tests/integration/test_durability.py -k kill_9
+
+faults: setup ## Flip bits in a simulated PROFILE: SCALE times as many as the tests do, from SEED
+	$(BIN)/python -m tests.fpga.core.campaign $(PROFILE) $(or $(SCALE),10) $(or $(SEED),0)
+	$(BIN)/python -m tests.fpga.warden.campaign $(PROFILE) $(or $(SCALE),10) $(or $(SEED),0)
+
+netlist: setup ## Synthesise the device, and simulate its cells
+	$(BIN)/pytest -m netlist tests/fpga/core/test_netlist.py
+
+fuzz: setup ## Fuzz the frame parser and the key reader, for SECONDS each
+	$(BIN)/pip install --quiet atheris==3.0.0
+	$(BIN)/python -m tests.fuzz frames build/fuzz $(or $(SECONDS),60)
+	$(BIN)/python -m tests.fuzz keys build/fuzz $(or $(SECONDS),60)
+
+fuzz-api: setup ## Run schemathesis at length against a server
+	$(BIN)/pytest --examples=50 -s tests/fuzz/test_api.py
+
+soak: setup ## Check that memory stays flat for ten minutes
+	$(BIN)/python -m tests.bench.soak
+
+image: setup ## Build both images with buildah, and run the compose services in them. Needs root
+	$(BIN)/pytest --image=build/image tests/integration/test_compose.py -k up_gives
 
 lint: setup ## Check style, types, the direction of imports and the RTL
 	$(BIN)/ruff check
@@ -55,8 +80,3 @@ setup: .venv/installed ## Only install
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Lutlock needs Python 3.11 or later: make PYTHON=...")'
 	$(PYTHON) -m venv .venv
-
-.PHONY: faults
-faults: setup ## Flip bits in a simulated PROFILE: SCALE times as many as the tests do, from SEED
-	$(BIN)/python -m tests.fpga.core.campaign $(PROFILE) $(or $(SCALE),10) $(or $(SEED),0)
-	$(BIN)/python -m tests.fpga.warden.campaign $(PROFILE) $(or $(SCALE),10) $(or $(SEED),0)

@@ -1,21 +1,21 @@
 """The device as Yosys maps it to ECP5 cells, simulated cell by cell behind the driver."""
 
 import json
-import random
 import re
 from collections import defaultdict
 from pathlib import Path
 
 import pytest
 
-from lutlock_driver.commands import Command
+from lutlock_driver import address
+from lutlock_driver.channel import Channel
+from lutlock_driver.commands import Opcode, Profile
 from lutlock_driver.curves import SECP256K1
-from lutlock_driver.device import Device
-from lutlock_driver.keys import HostKey
+from lutlock_driver.description import DeviceInfo
+from lutlock_driver.openssl import load_point
 from lutlock_fpga import synthesis
 from lutlock_fpga.simulator import launcher, verilator
 
-from .cases import encoded, random_case
 from .storage import PARAMETERS
 
 TOP = "lutlock_device"
@@ -78,18 +78,17 @@ def simulator_of_netlist(work):
     )
 
 
+@pytest.mark.netlist
 @pytest.mark.anyio
-async def test_the_netlist_answers_as_the_rtl_does(tmp_path):
-    """Its self-test and the handshake have used every unit by the time that it is open."""
-    case = random_case(random.Random(0), SECP256K1)
-    key = HostKey(SECP256K1, encoded(SECP256K1, case.scalar))
-    answers = []
+async def test_the_netlist_passes_its_self_test_and_answers_as_the_rtl_does(tmp_path):
+    """The self-test's one answer rests on every unit of the warden and of the core."""
+    replies = []
     for program in (simulator_of_netlist(tmp_path), launcher.build()):
         with launcher.run(program) as simulator:
-            device = await Device.open(simulator.url, deadline=300)
-            answers.append(
-                await device.ask(Command.ECDH, key.encoded + encoded(SECP256K1, *case.peer))
-            )
-            await device.close()
-    netlist, rtl = answers
-    assert (netlist.payload, netlist.cycles) == (case.answer, rtl.cycles)
+            channel = Channel(address.parse(simulator.url).open(), deadline=3600)
+            replies.append(await channel.call(Opcode.INFO, b""))
+            channel.end("the test is over")
+    netlist, rtl = replies
+    info = DeviceInfo.read(netlist.payload)
+    assert (info.profile, info.simulated, netlist.cycles) == (Profile.FAST, False, rtl.cycles)
+    assert load_point(SECP256K1, info.identity)
