@@ -20,6 +20,7 @@ from lutlock_service.audit.group_commit import GroupCommit
 from lutlock_service.backends.jobs import BackendName, DeviceJob
 from lutlock_service.custody import Admission, Custody, SealStatus, Status
 from lutlock_service.errors import Code, Refusal
+from lutlock_service.metrics.traffic import Traffic
 
 T = TypeVar("T")
 
@@ -37,8 +38,8 @@ async def serve(custody: Custody, connection: socket.socket) -> None:
             result = await getattr(custody, method)(*arguments)
         except Refusal as refusal:
             result = refusal
-        except Exception as error:
-            logger.error("%s failed with %s", method, type(error).__name__)
+        except Exception:
+            logger.exception("%s failed", method)
             result = Refusal(Code.INTERNAL_ERROR, "The server failed. Its log has more.")
         _send(writer, (number, result))
 
@@ -100,6 +101,12 @@ class RemoteCustody:
 
     async def unseal(self, material: str | None) -> SealStatus:
         return cast(SealStatus, await self._call("unseal", material))
+
+    async def report(self, traffic: Traffic) -> None:
+        await self._call("report", traffic)
+
+    async def metrics(self) -> bytes:
+        return cast(bytes, await self._call("metrics"))
 
     async def _call(self, method: str, *arguments: object) -> Any:
         number = next(self._numbers)

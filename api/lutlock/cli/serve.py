@@ -116,9 +116,9 @@ def serve(
 
     from lutlock.server import listening, parent
     from lutlock.server.tls import Tls
-    from lutlock_service.custodian import Custodian
     from lutlock_service.devices.doorkeeper import Simulators
     from lutlock_service.devices.slot import Slot
+    from lutlock_service.metrics.custodian import MeteredCustodian
 
     is_read_by_eye = dev or sys.stderr.isatty()
     log_format = log_format or (logs.Format.TEXT if is_read_by_eye else logs.Format.JSON)
@@ -142,7 +142,7 @@ def serve(
     simulators = Simulators.ALLOW if allow_simulator else Simulators.REFUSE
 
     async def run() -> None:
-        custodian = Custodian(
+        custodian = MeteredCustodian(
             directory,
             slots,
             simulators=Simulators.ENROL if dev else simulators,

@@ -5,6 +5,8 @@ time for which the worker itself was too busy to read is not held against a clie
 """
 
 import asyncio
+import time
+from collections.abc import Awaitable
 from typing import Any
 
 import httptools
@@ -15,6 +17,7 @@ from uvicorn.protocols.http.httptools_impl import STATUS_LINE, HttpToolsProtocol
 from lutlock.server import problems
 from lutlock.server.lean_route import BODY_LIMIT, new_request_id, send_problem
 from lutlock_service.errors import Code, Refusal
+from lutlock_service.metrics.traffic import Traffic
 
 HEAD_LIMIT = 32 * 1024
 HEAD_SECONDS = 10
@@ -30,8 +33,9 @@ _ANSWERED_WHEN_BUSY = ("/healthz", "/metrics")
 
 
 class Connection(HttpToolsProtocol):
-    def __init__(self, *arguments: Any) -> None:
+    def __init__(self, traffic: Traffic, *arguments: Any) -> None:
         super().__init__(*arguments)
+        self._traffic = traffic
         self._routes: Any = self.app
         self._seconds_left = HEAD_SECONDS
         self._in_head = False
@@ -99,13 +103,25 @@ class Connection(HttpToolsProtocol):
         newest: Any = self.cycle
         if newest.more_body and newest.scope is scope:
             receive = self._limited(receive)
-        await self._routes(scope, receive, send)
+        await self._routes(scope, receive, self._counted(send))
 
     async def _shed(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["path"] in _ANSWERED_WHEN_BUSY:
             await self._serve(scope, receive, send)
         else:
-            await send_problem(send, _busy(f"{IN_FLIGHT_LIMIT} requests"), new_request_id())
+            refusal = _busy(f"{IN_FLIGHT_LIMIT} requests")
+            await send_problem(self._counted(send), refusal, new_request_id())
+
+    def _counted(self, send: Send) -> Send:
+        traffic, start = self._traffic, time.monotonic()
+
+        def count_and_send(message: Message) -> Awaitable[None]:
+            if "status" in message:
+                traffic.statuses[int(message["status"])] += 1
+                traffic.durations.observe(time.monotonic() - start)
+            return send(message)
+
+        return count_and_send
 
     def _limited(self, receive: Receive) -> Receive:
         """For a body that is still on its way. The route records what this raises."""
@@ -146,6 +162,7 @@ class Connection(HttpToolsProtocol):
             return
         is_unanswered = cycle and not cycle.response_complete
         if not is_unanswered or (cycle.more_body and not self.pipeline):
+            self._traffic.statuses[problem.status] += 1
             body = to_json(problem) + b"\n"
             self.transport.write(
                 b"%scontent-type: %s\r\ncontent-length: %d\r\nconnection: close\r\n\r\n%s"

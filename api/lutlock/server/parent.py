@@ -17,8 +17,8 @@ from lutlock.server.listening import Listeners
 from lutlock.server.orders import DRAIN_SECONDS, NOTICE_SECONDS, Orders
 from lutlock.server.tls import Tls
 from lutlock_service import channel
-from lutlock_service.custodian import Custodian
 from lutlock_service.errors import SetupError
+from lutlock_service.metrics.custodian import MeteredCustodian
 
 _RESTART_SECONDS = 0.5
 _STOP_SECONDS = NOTICE_SECONDS + DRAIN_SECONDS + 4
@@ -28,8 +28,11 @@ logger = logging.getLogger(__name__)
 
 
 class Parent:
-    def __init__(self, custodian: Custodian, listeners: Listeners, log_format: logs.Format) -> None:
+    def __init__(
+        self, custodian: MeteredCustodian, listeners: Listeners, log_format: logs.Format
+    ) -> None:
         self._custodian = custodian
+        self._meter = custodian.meter
         self._listeners = listeners
         self._log_format = log_format
         self._stopping = asyncio.Event()
@@ -54,7 +57,7 @@ class Parent:
             logger.info("Stopping once the requests under way have been answered")
 
     def _check(self, tls: Tls) -> None:
-        expiry = tls.check()
+        expiry = self._meter.certificate_expiry = tls.check()
         if expiry < datetime.now(UTC):
             logger.error("The TLS certificate expired on %s", expiry.date())
 
@@ -88,6 +91,7 @@ class Parent:
             self._workers.remove(worker)
             await serving
             if not stop.done():
+                self._meter.worker_restarts += 1
                 logger.error(
                     "Worker %d ended with status %d, and is being replaced", worker.pid, status
                 )

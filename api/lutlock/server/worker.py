@@ -16,6 +16,7 @@ import uvloop
 from lutlock.server import logs
 from lutlock.server.app import create_app
 from lutlock.server.connection import HEAD_SECONDS, IDLE_SECONDS, Connection
+from lutlock.server.metrics import MetricsRoute
 from lutlock.server.orders import DRAIN_SECONDS, NOTICE_SECONDS, Orders
 from lutlock.server.tls import Tls
 from lutlock_service import core_dumps
@@ -27,8 +28,10 @@ logger = logging.getLogger("lutlock.server.worker")
 
 class Worker(uvicorn.Server):
     def __init__(self, custody: RemoteCustody, listener: socket.socket, tls: Tls | None) -> None:
+        app, self._metrics = create_app(custody), MetricsRoute(custody)
+        app.router.routes.append(self._metrics)
         config = uvicorn.Config(
-            create_app(custody),
+            app,
             ws="none",
             lifespan="on",
             log_config=None,
@@ -54,6 +57,7 @@ class Worker(uvicorn.Server):
         if counter % 10 == 0:
             for connection in list(self.server_state.connections):
                 cast(Connection, connection).tick()
+            await self._metrics.report()
         if self._reload:
             self._reload = False
             try:
@@ -75,7 +79,9 @@ class Worker(uvicorn.Server):
         """With the TLS files as they are now. Connections that are open stay as they were."""
         context = self._tls.context() if self._tls else None
         server = await asyncio.get_running_loop().create_server(
-            lambda: Connection(self.config, self.server_state, self.lifespan.state),
+            lambda: Connection(
+                self._metrics.traffic, self.config, self.server_state, self.lifespan.state
+            ),
             sock=self._listener.dup(),
             backlog=self.config.backlog,
             ssl=context,

@@ -1,0 +1,1 @@
+"""Figures for Prometheus. They are kept in the parent, and so cover all its workers."""
