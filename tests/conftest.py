@@ -15,6 +15,8 @@ def pytest_addoption(parser):
         "--all-vectors", action="store_true", help="Give the simulator every case, not a sample."
     )
     parser.addoption("--kill-rounds", type=int, default=3, help="Of kill -9, on each database.")
+    parser.addoption("--image", type=Path, metavar="DIR", help="Build the images there, as root.")
+    parser.addoption("--examples", type=int, default=5, help="That schemathesis tries on a route.")
 
 
 def give_up(reason):
@@ -42,6 +44,21 @@ def openssl():
 @pytest.fixture(scope="session")
 def node():
     return _program("node")
+
+
+@pytest.fixture(scope="session")
+def promtool():
+    return _program("promtool")
+
+
+@pytest.fixture(scope="session")
+def docker_compose():
+    return _program("docker-compose")
+
+
+@pytest.fixture(scope="session")
+def systemd_analyze():
+    return _program("systemd-analyze")
 
 
 @pytest.fixture(scope="session")
