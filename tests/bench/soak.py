@@ -54,10 +54,12 @@ def memory(pids):
 def soak(server, seconds, rate):
     """Returns (requests so far, bytes in all) at even intervals."""
     pids = [server.process.pid, *server.children(workers=True)]
-    total, samples, start = int(seconds * rate), [], time.monotonic()
-    for number, (status, reply) in enumerate(itertools.islice(requests(server), total), 1):
+    samples, start = [], time.monotonic()
+    for number, (status, reply) in enumerate(requests(server), 1):
         assert reply.status_code == status, reply.text
-        if number % (total // SAMPLES) == 0:
+        if len(samples) == SAMPLES:
+            break
+        if time.monotonic() - start > seconds * (len(samples) + 1) / SAMPLES:
             samples.append((number, sum(each := memory(pids))))
             mebibytes = "  ".join(f"{size / 2**20:6.1f}" for size in each)
             print(f"{time.monotonic() - start:5.0f} s {number:9,} requests  {mebibytes} MiB")

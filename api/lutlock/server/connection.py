@@ -47,6 +47,12 @@ class Connection(HttpToolsProtocol):
         if len(self.connections) > CONNECTION_LIMIT:
             self._hang_up(_busy(f"{CONNECTION_LIMIT} connections"))
 
+    def connection_lost(self, exc: Exception | None) -> None:
+        super().connection_lost(exc)
+        # Either would keep this object, and TLS's buffers with it, long after its client has gone.
+        self._unset_keepalive_if_required()
+        self.app = self._routes
+
     def tick(self) -> None:
         is_our_turn = self.cycle and not self.cycle.response_complete and not self.flow.write_paused
         if is_our_turn and not self.transport.is_closing():
