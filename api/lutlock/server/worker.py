@@ -58,6 +58,8 @@ class Worker(uvicorn.Server):
             for connection in list(self.server_state.connections):
                 cast(Connection, connection).tick()
             await self._metrics.report()
+            # Cycles are few but heavy: a refusal's holds its body, and a TLS connection's 256 KiB.
+            gc.collect(1 if counter % 600 else 2)
         if self._reload:
             self._reload = False
             try:
