@@ -4,6 +4,7 @@ import hmac
 import json
 import os
 import re
+import select
 import subprocess
 import sys
 from pathlib import Path
@@ -103,6 +104,27 @@ def test_a_key_file_as_it_may_be_saved(run, openssl, encoding):
     saved = f"Clé\n{pem.decode()}".replace("\n", "\r\n").encode(encoding) if encoding else der
     key = json.loads(run("keys import - --json", stdin=saved).text)
     assert key["public_key"] == der[-97:].hex()
+
+
+def test_a_terminal_shows_neither_a_pasted_key_nor_its_passphrase():
+    keystore = Account.create().encrypt("sesame", iterations=16)
+    screen, terminal = os.openpty()
+    streams = dict.fromkeys(("stdin", "stdout", "stderr"), terminal)
+    command, shown = [LUTLOCK, "keys", "import", "-"], b""
+    with subprocess.Popen(command, start_new_session=True, **streams) as process:
+        os.close(terminal)
+        for awaited, typed in [
+            (b"Ctrl-D", f"{json.dumps(keystore)}\n\x04"),
+            (b"Passphrase", "sesame\n"),
+            (b"audit_seq", ""),
+        ]:
+            while awaited not in shown:
+                if not select.select([screen], [], [], 60)[0]:
+                    process.kill()
+                shown += os.read(screen, 1000)
+            os.write(screen, typed.encode())
+    os.close(screen)
+    assert (process.returncode, b"sesame" in shown, b"ciphertext" in shown) == (0, False, False)
 
 
 def test_a_secret_on_the_command_line_is_neither_taken_nor_echoed(run):

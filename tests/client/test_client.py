@@ -16,6 +16,7 @@ from cryptography.hazmat.primitives.kdf.hkdf import HKDF
 from lutlock import AsyncClient, Client
 from lutlock.client import batches, errors, wire
 from lutlock.client.replies import Agreement, NewKey, Signature
+from lutlock.server.examples import exchanges
 
 PEER = ec.derive_private_key(0xB0B, ec.SECP256K1())
 RENAMED = {"id": "token_id"}
@@ -49,6 +50,7 @@ def test_every_route_and_field_of_the_document_is_in_the_client(server):
             if isinstance(reply, type):
                 [success] = (each for code, each in operation["responses"].items() if code < "3")
                 assert {each.name for each in dataclasses.fields(reply)} == set(properties(success))
+                reply.read(exchanges.BY_ROUTE[operation["operationId"]].reply)
 
 
 def test_importing_it_loads_no_server_code():

@@ -3,6 +3,8 @@
 import os
 import re
 import sys
+import termios
+import tty
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -39,7 +41,7 @@ _MAY_BE_SECRET = re.compile(r"[A-Za-z0-9+]{32}|-----BEGIN|\{")
 def opened(name: str) -> Iterator[IO[bytes]]:
     if name == "-":
         if sys.stdin.isatty():
-            print("Reading standard input. End it with Ctrl-D.", file=sys.stderr)
+            print("Reading standard input. End it with Ctrl-D on a new line.", file=sys.stderr)
         yield sys.stdin.buffer
         return
     try:
@@ -83,3 +85,19 @@ def words(options: list[str] | None) -> list[str] | None:
 def tweak(taproot: bool, merkle_root: str | None) -> bool | str | None:
     """An empty root is passed on to be refused: dropping it would give another key."""
     return (taproot or None) if merkle_root is None else merkle_root
+
+
+@contextmanager
+def unechoed(at_terminal: bool) -> Iterator[None]:
+    """`getpass` would show or drop the later lines of a secret that is pasted."""
+    if not at_terminal:
+        yield
+        return
+    before, quiet = termios.tcgetattr(sys.stdin), termios.tcgetattr(sys.stdin)
+    quiet[tty.LFLAG] &= ~termios.ECHO
+    termios.tcsetattr(sys.stdin, termios.TCSANOW, quiet)
+    try:
+        yield
+    finally:
+        termios.tcsetattr(sys.stdin, termios.TCSANOW, before)
+        print(file=sys.stderr)

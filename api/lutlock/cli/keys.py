@@ -3,6 +3,7 @@
 import json
 import sys
 from functools import partial
+from getpass import getpass
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -74,7 +75,8 @@ def import_(
     """Store a key from PEM, DER, a JWK, hex, an Ethereum keystore, WIF or nsec."""
     inputs.check_stdin(file, passphrase_file)
     fields = _fields(curve, usage, protection, exportable, description, tag, backend)
-    send = partial(client.import_key, inputs.read(file), name=name, **fields)
+    with inputs.unechoed(file == "-" and sys.stdin.isatty()):
+        send = partial(client.import_key, inputs.read(file), name=name, **fields)
     passphrase = None
     if passphrase_file is not None:
         lines = files.text(inputs.read(passphrase_file), "strict")
@@ -86,7 +88,7 @@ def import_(
             raise
         if not sys.stdin.isatty():
             raise SetupError("The key is encrypted. Give --passphrase-file.") from None
-        key = send(passphrase=typer.prompt("Passphrase", hide_input=True, err=True))
+        key = send(passphrase=getpass("Passphrase: "))
     output.show(key, as_json, without=[] if as_json else ["key_id"])
 
 
