@@ -32,12 +32,15 @@ def test_it_covers_every_route(server):
             assert re.search(rf"client\.{operation['operationId']}\b", source)
 
 
-def test_a_subcommand_loads_nothing_that_it_does_not_need():
-    command = [sys.executable, "-X", "importtime", LUTLOCK, "keys", "list", "--limit", "1"]
+@pytest.mark.parametrize(
+    ("line", "unneeded"), [("keys list --limit 1", {"rich", "lutlock_fpga"}), ("--help", {"httpx"})]
+)
+def test_it_loads_nothing_that_it_does_not_need(line, unneeded):
+    command = [sys.executable, "-X", "importtime", LUTLOCK, *line.split()]
     ran = subprocess.run(command, capture_output=True, text=True, check=True)
     loaded = set(re.findall(r"\| +(\w+)", ran.stderr))
-    assert "httpx" in loaded
-    assert not loaded & {"fastapi", "sqlalchemy", "cryptography", "rich", "lutlock_fpga"}
+    assert "typer" in loaded
+    assert not loaded & {"fastapi", "sqlalchemy", "cryptography", *unneeded}
 
 
 def test_the_shell_can_complete_it():

@@ -3,7 +3,7 @@
 import jsonschema_rs
 import pytest
 
-from lutlock.server.examples import exchanges, illustrated
+from lutlock.server.examples import exchanges
 from tests.integration.processes import Server
 
 JSON, PROBLEM = "application/json", "application/problem+json"
@@ -28,7 +28,7 @@ def server(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def document(server):
-    return illustrated(server.get("/openapi.json"))
+    return server.get("/openapi.json")
 
 
 @pytest.fixture(scope="module")
