@@ -2,6 +2,7 @@
 
 import asyncio
 import gc
+import subprocess
 from contextlib import asynccontextmanager
 
 import pytest
@@ -28,6 +29,7 @@ from lutlock_service.operations.life_cycle import DisableKey
 from lutlock_service.operations.sign import Sign
 from lutlock_service.schemes.signatures import Scheme, Terms
 from lutlock_service.seal import Wrapper
+from lutlock_service.store import database
 from tests.driver.puppet import ONE
 from tests.service.harness import refusal_of, running, sql, verified
 from tests.service.peer import Peer
@@ -200,8 +202,9 @@ async def test_a_blob_binds_the_usage_and_the_later_twins_random_nonces(director
 
 async def test_a_move_leaves_no_host_copy_on_disk_or_in_a_cache(directory):
     def on_disk(key):
+        # In another process, since closing a file drops all of this one's locks on it.
         files = directory.path.glob("lutlock.db*")
-        return any(key.wrapped_scalar.encode() in file.read_bytes() for file in files)
+        return subprocess.call(["grep", "-qF", key.wrapped_scalar, *files]) == 0
 
     async with serving(directory) as service:
         keys = [await service.create(exportable=True, pin=Pin.SOFTWARE) for _ in range(40)][::4]
@@ -218,6 +221,12 @@ async def test_a_move_leaves_no_host_copy_on_disk_or_in_a_cache(directory):
             assert (moved.protection, moved.exportable) == (Protection.DEVICE, False)
             assert (moved.origin, moved.public_key) == (Origin.GENERATED, key.public_key)
         assert (await service.key(keys[1].id)).state == "disabled"
+
+        last = await service.create()
+        with database.transaction(directory.database, writable=False):  # As a backup holds one.
+            await service.run(MoveKey(last.id))
+            assert on_disk(last)
+        await until(lambda: not on_disk(last))
 
         assert stale._cache.keys[keys[0].id].protection == Protection.HOST
         refusal = await refusal_of(stale.pipeline.run(caller, ecdh(keys[0], Pin.SOFTWARE)))
@@ -265,6 +274,26 @@ async def test_editing_an_enrolment_opens_the_port_to_no_device(directory, state
     sql(directory, statement)
     async with serving(directory, slot := Slot("sim")):
         assert (slot.device, cause in slot.status().reason) == (None, True)
+
+
+async def test_in_development_a_new_simulator_is_enrolled_unless_keys_need_the_old(
+    directory, monkeypatch
+):
+    root_file, honest, sent = directory.path / "root.key", Device.ask, []
+
+    async def noting(device, command, *arguments):
+        sent.append(command)
+        return await honest(device, command, *arguments)
+
+    async with serving(directory):
+        root_file.unlink()
+    async with serving(directory) as service:
+        await service.create(**DEVICE)
+        root_file.unlink()
+    monkeypatch.setattr(Device, "ask", noting)
+    async with serving(directory, slot := Slot("sim")):
+        assert slot.status().state is DeviceState.WRONG_DEVICE
+    assert set(sent) == {Command.DESCRIBE}
 
 
 async def test_sealing_frees_the_port_and_drops_the_credentials(directory):
