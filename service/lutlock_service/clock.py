@@ -9,8 +9,8 @@ def now() -> str:
     return _text(datetime.now(UTC))
 
 
-def after(wait: timedelta) -> str:
-    return _text(datetime.fromisoformat(now()) + wait)
+def after(wait: timedelta, start: str | None = None) -> str:
+    return _text(datetime.fromisoformat(start or now()) + wait)
 
 
 def read(text: str) -> str:

@@ -13,11 +13,11 @@ from pathlib import Path
 
 from sqlalchemy import Connection
 
-from lutlock_service import maintenance, private_files
+from lutlock_service import clock, maintenance, private_files
 from lutlock_service.access import tokens
 from lutlock_service.errors import SetupError
 from lutlock_service.seal import MasterKey
-from lutlock_service.store import database
+from lutlock_service.store import database, sqlite
 from lutlock_service.store.database import Location
 from lutlock_service.unsealing import Material, Seal
 
@@ -72,10 +72,8 @@ class DataDirectory:
     def as_it_is(self) -> Iterator[Connection]:
         """A transaction in a store that may not exist yet."""
         self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
-        if isinstance(self.database, Path) and not self.database.exists():
-            self.database.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            self.database.touch(0o600)
-            private_files.sync(self.database)
+        if isinstance(self.database, Path):
+            sqlite.create(self.database)
         with database.transaction(self.database, writable=True, as_is=True) as connection:
             yield connection
 
@@ -91,12 +89,17 @@ class DataDirectory:
         except SetupError as error:
             raise SetupError(f"{self.unseal_key}: {error}") from None
 
-    def keep_admin_token(self, secret: str) -> None:
-        draft = self.admin_token.with_suffix(".new")
-        draft.unlink(missing_ok=True)
-        private_files.create(draft, f"{secret}\n")
-        draft.replace(self.admin_token)
-        private_files.sync(self.admin_token)
+    def read_seal(self) -> Seal:
+        with database.transaction(self.database, writable=False) as connection:
+            return Seal.read(connection)
+
+    def keep_restored_token(self, secret: str) -> Path:
+        """A restore to another database may be a drill, beside a store that needs its token."""
+        file = self.admin_token
+        if file.exists() and self.database != DataDirectory.at(self.path).database:
+            file = file.with_stem(f"restored-{clock.now().replace(':', '')}")
+        private_files.replace(file, f"{secret}\n")
+        return file
 
     def _lost(self, evidence: Path) -> SetupError:
         return SetupError(
@@ -110,6 +113,9 @@ def key_file(path: Path) -> Material:
     """As it reads back from the disk, having been made if it was not there."""
     if not path.exists():
         private_files.create(path, Material().key_file())
+    elif not path.resolve().is_file():
+        raise SetupError(f"{path} is not a file, so the key would be kept nowhere. Save it first.")
+    private_files.sync(path.resolve())
     try:
         return Material.of_key_file(private_files.read(path))
     except SetupError as error:

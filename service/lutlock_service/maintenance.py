@@ -4,12 +4,13 @@ Each runs in the caller's transaction and goes through the log's writer, so it i
 safe beside running servers.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
-from sqlalchemy import Connection
+from sqlalchemy import ColumnElement, Connection, select
 
 from lutlock_service import clock
-from lutlock_service.access import tokens
+from lutlock_service.access import summary, tokens
+from lutlock_service.access.actions import Action
 from lutlock_service.access.tokens import Role, Token, TokenState
 from lutlock_service.audit import stored_head
 from lutlock_service.audit.chain import Head
@@ -19,8 +20,10 @@ from lutlock_service.errors import SetupError
 from lutlock_service.identifiers import new_id
 from lutlock_service.seal import MasterKey
 from lutlock_service.store import database
-from lutlock_service.store.rows import Rows
+from lutlock_service.store.rows import TABLES, R, Rows
 from lutlock_service.unsealing import Material, Seal
+
+_ROWS_AT_A_TIME = 1000
 
 
 def begin_store(connection: Connection, material: Material, admin_secret: str) -> None:
@@ -40,7 +43,7 @@ def new_admin(secret: str) -> Entry:
         created_at=clock.now(),
         digest=tokens.digest_of(secret),
     )
-    return Entry(Event.CREATE_TOKEN, detail=f"name={admin.name}", row=admin)
+    return Entry(Action.CREATE_TOKEN, detail=summary.of(admin), row=admin)
 
 
 def rekey(connection: Connection, master: MasterKey, *, old: Seal, new: Seal) -> None:
@@ -60,3 +63,20 @@ def record(
         if receipt.refusal:
             raise SetupError(receipt.refusal.detail)
     return head
+
+
+def change_each(
+    connection: Connection,
+    master: MasterKey,
+    kind: type[R],
+    which: ColumnElement[bool],
+    change: Callable[[R], Entry],
+) -> int:
+    rows, table = Rows(master.store_keys().rows), TABLES[kind]
+    page = select(table).where(which).order_by(table.c.id).limit(_ROWS_AT_A_TIME)
+    count, after = 0, ""
+    while found := connection.execute(page.where(table.c.id > after)).all():
+        entries = [change(rows.authenticate(kind, stored)) for stored in found]
+        record(connection, master, entries)
+        count, after = count + len(found), found[-1].id
+    return count

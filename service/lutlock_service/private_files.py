@@ -1,5 +1,6 @@
 """Files that appear whole, synced and readable by their owner alone, or not at all."""
 
+import errno
 import os
 import tempfile
 from collections.abc import Iterator
@@ -29,12 +30,23 @@ def create(path: Path, text: str) -> None:
         file.write(text.encode())
 
 
+def replace(path: Path, text: str) -> None:
+    draft = path.with_suffix(".new")
+    draft.unlink(missing_ok=True)
+    create(draft, text)
+    draft.replace(path)
+    sync(path)
+
+
 def sync(path: Path) -> None:
     for each in (path, *path.absolute().parents[:2]):  # The directory may be as new as the file.
         if os.access(each, os.R_OK):
             descriptor = os.open(each, os.O_RDONLY)
             try:
                 os.fsync(descriptor)
+            except OSError as error:  # A read-only mount of secrets has nothing to sync.
+                if error.errno not in (errno.EINVAL, errno.EROFS):
+                    raise
             finally:
                 os.close(descriptor)
 

@@ -82,10 +82,15 @@ def combine(mnemonics: Collection[str]) -> bytes:
 
 
 def _words(text: str) -> list[str]:
-    plain = unicodedata.normalize("NFKC", text).casefold()
-    visible = "".join(letter for letter in plain if letter.isprintable() or letter.isspace())
+    visible = text.translate({ord(letter): _plain(letter) for letter in set(text)})
     found = _NUMBERED_WORD.findall(_LABEL.sub(" ", visible))
     numbers = [int(number or 0) for number, _ in found]
     if sorted(numbers) == list(range(1, len(found) + 1)):
         found = [pair for _, pair in sorted(zip(numbers, found, strict=True))]
     return [word for _, word in found]
+
+
+def _plain(letter: str) -> str:
+    """A letter at a time, and no more than a ligature's worth: anyone may send text to unseal."""
+    plain = unicodedata.normalize("NFKC", letter).casefold()[:3]
+    return plain if plain.isprintable() or plain.isspace() else ""

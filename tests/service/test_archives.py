@@ -12,13 +12,11 @@ from lutlock_service.audit.entry import Entry
 from lutlock_service.audit.search import Search
 from lutlock_service.audit.walk import Mark, Tampered
 from lutlock_service.store import database
-from lutlock_service.unsealing import Seal
 from tests.service.harness import running, sql, verified
 
 
 def master_of(directory):
-    with database.transaction(directory.database, writable=False) as connection:
-        return directory.unseal(Seal.read(connection))
+    return directory.unseal(directory.read_seal())
 
 
 def add(directory, count, seed=0):
@@ -41,7 +39,7 @@ def find(connection, **wanted):
 
 
 def exported(directory, path):
-    head = verified(directory)
+    head = chain.Head(*sql(directory, "SELECT * FROM head")[0])
     with database.transaction(directory.database, writable=False) as connection:
         found = find(connection, after=head.pruned_seq)
     records = [record._asdict() | {"hash": digest.hex()} for record, digest in found]

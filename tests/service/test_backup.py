@@ -4,6 +4,7 @@ import random
 
 import pytest
 
+from lutlock.cli import backup as command
 from lutlock_service import clock
 from lutlock_service.access.tokens import Role, TokenState
 from lutlock_service.audit.walk import Tampered
@@ -12,8 +13,11 @@ from lutlock_service.backup.restore import restore
 from lutlock_service.data_directory import DataDirectory
 from lutlock_service.errors import Code, SetupError
 from lutlock_service.keys.key import KeyState
+from lutlock_service.operations.ecdh import Ecdh
+from lutlock_service.operations.life_cycle import EnableKey
 from lutlock_service.store import database, schema
 from tests.service.harness import refusal_of, running, sql, verified
+from tests.service.peer import Peer
 
 
 def backup_of(directory):
@@ -55,7 +59,7 @@ async def test_a_restore_revives_no_access_and_finishes_no_deletion(source, targ
         await service.change(await service.key("bob"), **due)
         data, then = backup_of(source), verified(source)
     assert b"alice" not in data
-    assert restore_into(target, data)[1:] == (2, 1, None)
+    assert restore_into(target, data)[1:4] == (2, 1, None)
 
     async with running(target) as service:
         await service.hsm.reaper.sweep()
@@ -112,3 +116,44 @@ async def test_a_damaged_store_is_refused_but_its_keys_can_be_salvaged(source, t
     assert verified(target).generation == 2
     restored = sql(target, "SELECT outcome FROM audit WHERE action = 'restore'")
     assert restored == [("store_tampered",)]
+
+
+async def test_salvage_keeps_each_intact_secret_and_lists_every_loss(source, target):
+    [(alice, public_key), (bob, _)] = sql(source, "SELECT id, public_key FROM keys ORDER BY name")
+    sql(source, "UPDATE keys SET exportable = 1, seq = 'x' WHERE name = 'alice'")
+    sql(source, "UPDATE keys SET wrapped_scalar = 'x' WHERE name = 'bob'")
+    kept, lost = restore_into(target, backup_of(source), salvage=True).losses
+    assert (alice in kept, "is kept" in kept, bob in lost, "is lost" in lost) == (True,) * 4
+    async with running(target) as service:
+        key = await service.key(alice)
+        assert (key.state, key.exportable, key.public_key) == ("disabled", False, public_key)
+        await service.run(EnableKey(alice))
+        assert (await service.run(Ecdh(key=alice, peer_public_key=Peer().public_key))).result
+    verified(target)
+
+
+def test_no_damage_to_the_log_stops_a_salvage(source, target):
+    damage = "hash = 'zz', tag = 7, version = 'x', detail = CAST(x'ff00' AS TEXT)"
+    sql(source, f"UPDATE audit SET {damage} WHERE seq = 2")
+    sql(source, "UPDATE head SET seq = 'x'")
+    done = restore_into(target, backup_of(source), salvage=True)
+    assert (bool(done.fault), done.losses) == (True, [])
+    assert sql(target, "SELECT name FROM keys ORDER BY name") == [("alice",), ("bob",)]
+    verified(target)
+
+
+def test_a_backup_that_would_not_restore_says_so(source, tmp_path):
+    sql(source, "UPDATE keys SET description = 'x' WHERE name = 'bob'")
+    with pytest.raises(SystemExit, match="edited outside Lutlock"):
+        command.backup(tmp_path / "backup", source.path)
+    assert (tmp_path / "backup").exists()
+
+
+def test_only_a_restore_in_place_replaces_the_admin_token(source, tmp_path):
+    data, live = backup_of(source), source.admin_token.read_text()
+    drill = restore_into(DataDirectory.at(source.path, f"sqlite:///{tmp_path}/drill.db"), data)
+    assert source.admin_token.read_text() == live != drill.admin_token.read_text()
+    for each in source.path.glob("lutlock.db*"):
+        each.unlink()
+    assert restore_into(source, data).admin_token == source.admin_token
+    assert source.admin_token.read_text() != live

@@ -1,5 +1,6 @@
 import asyncio
 from datetime import timedelta
+from time import monotonic
 
 import pytest
 
@@ -8,6 +9,7 @@ from lutlock_service.data_directory import DataDirectory
 from lutlock_service.errors import Code
 from lutlock_service.keys.key import KeyState, Protection, Usage
 from lutlock_service.operations import reaper
+from lutlock_service.operations.aliases import SetAlias
 from lutlock_service.operations.create_key import CreateKey
 from lutlock_service.operations.ecdh import Ecdh
 from lutlock_service.operations.life_cycle import DeleteKey, EnableKey, RestoreKey
@@ -24,11 +26,23 @@ def directory(any_directory):
 
 @pytest.fixture
 def wait(monkeypatch):
-    def move_the_clock(**time):
+    """Lets time pass, or with `truly=False` only sets the wall clock."""
+    passed = timedelta()
+
+    def move_the_clock(truly=True, **time):
+        nonlocal passed
+        passed += timedelta(**time) * truly
         later = clock.after(timedelta(**time))
         monkeypatch.setattr(clock, "now", lambda: later)
 
+    monkeypatch.setattr(reaper, "monotonic", lambda: monotonic() + passed.total_seconds())
     return move_the_clock
+
+
+async def sweep_twice(service, wait):
+    await service.hsm.reaper.sweep()
+    wait(hours=12)
+    await service.hsm.reaper.sweep()
 
 
 def destructions(directory):
@@ -44,7 +58,7 @@ async def test_a_key_is_destroyed_when_due_by_any_replica_and_for_good(directory
         await other.hsm.reaper.sweep()
         assert (await one.key("alice")).state == KeyState.PENDING_DELETION
         wait(hours=1)
-        await other.hsm.reaper.sweep()
+        await sweep_twice(other, wait)
 
         assert sql(directory, "SELECT state, wrapped_scalar FROM keys") == [("destroyed", "")]
         for operation in (EXCHANGE, RestoreKey("alice"), EnableKey("alice"), DeleteKey("alice")):
@@ -62,7 +76,7 @@ async def test_sqlite_keeps_no_copy_of_a_destroyed_key(tmp_path, wait):
         for key in keys[1:]:
             await service.run(DeleteKey(key.id))
         wait(days=7)
-        await service.hsm.reaper.sweep()
+        await sweep_twice(service, wait)
     sql(directory, "PRAGMA wal_checkpoint(TRUNCATE)")
     stored = b"".join(file.read_bytes() for file in tmp_path.glob("data/lutlock.db*"))
     assert [key for key in keys if key.wrapped_scalar.encode() in stored] == keys[:1]
@@ -72,6 +86,7 @@ async def test_replicas_that_sweep_by_themselves_destroy_each_key_once(
     directory, wait, monkeypatch
 ):
     monkeypatch.setattr(reaper, "INTERVAL", 0.02)
+    monkeypatch.setattr(reaper, "GRACE", timedelta())
     monkeypatch.setattr(reaper, "KEYS_A_COMMIT", 3)
     async with running(directory) as one, running(directory):
         restored, *doomed = [(await one.create()).id for _ in range(11)]
@@ -98,7 +113,7 @@ async def test_a_restore_that_is_committed_during_a_sweep_wins(directory, wait, 
             return await commit(entries)
 
         monkeypatch.setattr(other.custodian, "commit", restore_first)
-        await other.hsm.reaper.sweep()
+        await sweep_twice(other, wait)
         assert len((await one.run(EXCHANGE)).result) == 32
     assert destructions(directory) == []
 
@@ -111,7 +126,7 @@ async def test_an_edited_date_destroys_nothing_and_holds_up_no_other_key(directo
         await service.run(DeleteKey("bob"))
         sql(directory, "UPDATE keys SET delete_at = '2000' WHERE name = 'alice'")
         wait(days=8)
-        await service.hsm.reaper.sweep()
+        await sweep_twice(service, wait)
     assert destructions(directory) == [bob.id]
 
 
@@ -122,7 +137,50 @@ async def test_a_destroyed_key_is_still_a_twin(directory, wait):
         await service.run(CreateKey(curve="secp256k1", name="first", **fields))
         await service.run(DeleteKey("first"))
         wait(days=8)
-        await service.hsm.reaper.sweep()
+        await sweep_twice(service, wait)
         await service.run(CreateKey(curve="P-256", name="second", **fields))
         assert (await service.key("first")).state == KeyState.DESTROYED
         assert (await service.key("second")).random_nonces
+
+
+async def test_a_slow_clock_dates_no_deletion(directory, wait):
+    async with running(directory) as service:
+        await service.create("alice")
+    wait(days=-30, truly=False)
+    async with running(directory) as service:
+        await service.create("bob")  # The head now has the slow clock's time.
+        assert "clock is behind" in (await refusal_of(service.run(DeleteKey("alice")))).detail
+        wait(days=30, truly=False)
+        await service.run(DeleteKey("alice"))
+
+
+async def test_a_fast_clock_destroys_nothing_at_once(directory, wait):
+    async with running(directory) as service:
+        key = await service.create("alice")
+        await service.run(DeleteKey("alice"))
+        wait(days=30, truly=False)
+        await sweep_twice(service, wait)
+    async with running(directory) as started_fast:
+        for _ in range(2):
+            await started_fast.hsm.reaper.sweep()
+            wait(hours=11)
+        assert destructions(directory) == []
+        await started_fast.hsm.reaper.sweep()  # Within a day of its start.
+    assert destructions(directory) == [key.id]
+
+
+async def test_a_deletion_by_alias_never_follows_a_rotation(directory, monkeypatch):
+    async with running(directory) as one, running(directory) as other:
+        old, _ = await one.create("old"), await one.create("new")
+        await one.run(SetAlias(name="current", key="old"))
+        commit = one.custodian.commit
+
+        async def rotate_first(entries):
+            await other.run(SetAlias(name="current", key="new"))
+            return await commit(entries)
+
+        monkeypatch.setattr(one.custodian, "commit", rotate_first)
+        assert (await one.run(DeleteKey("current"))).key_id == old.id
+        assert "a repeat" in (await refusal_of(other.run(DeleteKey("current")))).detail
+        assert (await other.key("new")).state == KeyState.ACTIVE
+        await other.run(DeleteKey("new"))

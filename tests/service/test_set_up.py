@@ -1,13 +1,17 @@
 """`init`, `rekey` and `admin-token`, run in this process."""
 
+import asyncio
+import os
 import re
 import sys
+from contextlib import redirect_stdout
+from pathlib import Path
 
 import pytest
 from typer.testing import CliRunner
 
-from lutlock.cli import app, material
-from lutlock_service import maintenance
+from lutlock.cli import app, material, set_up
+from lutlock_service import maintenance, private_files
 from lutlock_service.data_directory import DataDirectory
 from lutlock_service.errors import SetupError
 from lutlock_service.store import database
@@ -135,3 +139,74 @@ def test_no_error_quotes_a_password(url):
     with pytest.raises(SetupError) as error, database.connect(database.locate(url), writable=False):
         pass
     assert "hunter2" not in str(error.value)
+
+
+def test_a_key_from_a_pipe_retires_nothing(directory):
+    reading, writing = os.pipe()
+    os.write(writing, b"ab" * 32)
+    os.close(writing)
+    with pytest.raises(SetupError, match="kept nowhere"):
+        run(directory, "rekey", "--new-key", f"/dev/fd/{reading}")
+    os.close(reading)
+    assert verified(directory).seq == 1
+
+
+def test_the_operators_own_key_file_is_synced(tmp_path, monkeypatch):
+    (key := tmp_path / "secret").write_text("ab" * 32)
+    synced = []
+    monkeypatch.setattr(private_files, "sync", synced.append)
+    DataDirectory.at(tmp_path / "data", unseal_key=key).set_up(adopt_key=True)
+    assert key in synced
+
+
+@pytest.mark.parametrize("leave_empty_file", [False, True])
+async def test_a_wal_whose_store_was_moved_aside_is_not_lost(directory, tmp_path, leave_empty_file):
+    async with running(directory) as service:
+        await service.create("alice")
+        newest = directory.database.with_name("lutlock.db-wal").read_bytes()
+    crashed = DataDirectory.at(tmp_path / "crashed")
+    crashed.path.mkdir()
+    (wal := crashed.path / "lutlock.db-wal").write_bytes(newest)
+    if leave_empty_file:
+        crashed.database.touch()
+    for command in (crashed.set_up, crashed.read_seal):
+        with pytest.raises(SetupError, match=r"newest changes|no store"):
+            command()
+    assert wal.read_bytes() == newest
+
+
+def test_shares_are_not_printed_to_nowhere(tmp_path):
+    nowhere = Path(os.devnull).open("w")  # noqa: SIM115
+    with nowhere, redirect_stdout(nowhere), pytest.raises(SetupError, match="thrown away"):
+        set_up.init(tmp_path, shares=3, threshold=2)
+    with (tmp_path / "printed").open("w") as kept, redirect_stdout(kept):
+        set_up.init(tmp_path, shares=3, threshold=2)
+    assert "Share 3 of 3" in (tmp_path / "printed").read_text()
+
+
+def test_an_interrupted_init_replaces_its_own_shares_and_no_others(tmp_path, monkeypatch):
+    directory, other = DataDirectory.at(tmp_path / "data"), DataDirectory.at(tmp_path / "other")
+    init = ("init", *TWO_OF_THREE, "--share-dir", folder := tmp_path / "shares")
+    with monkeypatch.context() as patch:
+        patch.delattr(maintenance, "record")
+        with pytest.raises(NameError):
+            run(directory, *init)
+    assert "Made a store" in run(directory, *init)
+    for _ in range(2):
+        with pytest.raises(SetupError, match="already holds shares"):
+            run(other, *init)
+    assert material.open_store(directory, sorted(folder.iterdir()))
+
+
+async def test_a_rekey_beside_a_server_leaves_no_old_wrapping(directory, tmp_path):
+    old = directory.read_seal().wrapped_master_key
+    async with running(directory):
+        run(directory, "rekey", "--new-key", tmp_path / "new.key")
+        # By another process, since closing the file here would drop SQLite's locks on it.
+        files = directory.path.glob("lutlock.db*")
+        search = await asyncio.create_subprocess_exec("grep", "-q", old, *files)
+        assert await search.wait() == 1
+
+
+def test_the_first_admins_record_gives_its_reach(directory):
+    assert sql(directory, "SELECT detail FROM audit") == [('name="admin" role=admin keys=*',)]

@@ -74,3 +74,8 @@ def test_a_mistake_is_explained_without_quoting_the_share(words, advice):
 def test_a_set_that_the_standard_forbids_is_refused(threshold, count):
     with pytest.raises(SetupError, match="threshold"):
         shares.split(SECRET, threshold=threshold, count=count)
+
+
+def test_ligatures_are_read_but_no_letter_grows_into_words():
+    assert shares.read(SET[0].replace("fi", "\ufb01").replace("a", "\uff41")) == [SET[0]]
+    assert len(shares._words("\ufdfa" * 16_384)) == 1

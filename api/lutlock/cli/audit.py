@@ -104,16 +104,14 @@ def verify(
         else:
             from lutlock_service.audit import verify as store
             from lutlock_service.store.database import transaction
-            from lutlock_service.unsealing import Seal
 
             directory = locate(data_dir, database, unseal_key)
             # With --database alone, the default directory's unseal key may be another store's.
             is_its_own = database is None or data_dir != DEFAULT_DATA_DIR
+            has_key = unseal_key or (is_its_own and directory.unseal_key.exists())
+            if share or (has_key and directory.read_seal().threshold is None):
+                master = material.open_store(directory, share)
             with transaction(directory.database, writable=False) as connection:
-                seal = Seal.read(connection)
-                has_key = unseal_key or (is_its_own and directory.unseal_key.exists())
-                if share or (has_key and seal.threshold is None):
-                    master = material.master_key(directory, seal, share)
                 verified = store.verify(connection, master=master, saved=saved, public_key=signer)
             after = verified.pruned_seq
     print(
@@ -170,18 +168,14 @@ def prune(
 ) -> None:
     """Verify an archive, and then remove its records from the store. Servers may be running."""
     from lutlock_service.audit.prune import prune
-    from lutlock_service.store.database import transaction
-    from lutlock_service.unsealing import Seal
 
     try:
         time = None if before is None else clock.read(before)
     except ValueError as error:
         sys.exit(f"--before {error}.")
     directory = locate(data_dir, database, unseal_key)
-    with transaction(directory.database, writable=False) as connection:
-        seal = Seal.read(connection)
     with _failing():
-        gone = prune(directory.database, material.master_key(directory, seal, share), archive, time)
+        gone = prune(directory.database, material.open_store(directory, share), archive, time)
     print(
         f"Pruned records {gone[0]} to {gone[-1]}. Keep {archive}." if gone else "Nothing to prune."
     )

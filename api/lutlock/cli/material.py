@@ -1,15 +1,16 @@
 """Unseal material on its way from and to people. It is never an argument."""
 
+import hashlib
+import os
 import sys
-import termios
-import tty
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import typer
 
+from lutlock.cli import inputs
 from lutlock_service.errors import SetupError
 
 if TYPE_CHECKING:
@@ -36,6 +37,10 @@ ShareDir = Annotated[
     Path | None,
     typer.Option(metavar="DIR", help="Write each new share to a file here, and print none."),
 ]
+
+
+def open_store(directory: "DataDirectory", files: Sequence[Path] | None) -> "MasterKey":
+    return master_key(directory, directory.read_seal(), files)
 
 
 def master_key(
@@ -97,20 +102,44 @@ def new_shares(count: int | None, threshold: int | None, folder: Path | None) ->
     return Material.shared(threshold=threshold, count=count)
 
 
-def hand_out(material: "Material", folder: Path | None) -> list[Path]:
-    """Prints the shares, or writes them and returns their files."""
+def hand_out(material: "Material", folder: Path | None, receipt: Path | None = None) -> list[Path]:
+    """Prints the shares, or writes them and returns their files.
+
+    The `receipt` lists them until their store exists. Those that it lists thus open nothing, and
+    may make way for new ones.
+    """
     from lutlock_service import private_files, shares
 
-    texts = [shares.label(mnemonic, len(material.mnemonics)) for mnemonic in material.mnemonics]
+    texts = [f"{shares.label(each, len(material.mnemonics))}\n" for each in material.mnemonics]
     if folder is None:
-        print(*texts, sep="\n\n", end="\n\n", flush=True)
+        _print_to_be_kept("\n".join(texts))
         return []
+    unused = receipt.read_text().split() if receipt and receipt.exists() else []
+    for file in list(folder.glob("share-*.txt")):
+        if _digest(private_files.read(file)) not in unused:
+            raise SetupError(f"{folder} already holds shares. Choose another --share-dir.")
+        file.unlink()
+    if receipt:
+        private_files.replace(receipt, "\n".join(map(_digest, texts)))
     files = [folder / f"share-{number}.txt" for number in range(1, len(texts) + 1)]
-    if any(folder.glob("share-*.txt")):
-        raise SetupError(f"{folder} already holds shares. Choose another --share-dir.")
     for file, text in zip(files, texts, strict=True):
-        private_files.create(file, f"{text}\n")
+        private_files.create(file, text)
     return files
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()
+
+
+def _print_to_be_kept(text: str) -> None:
+    with suppress(OSError):
+        if not sys.stdout or os.path.samestat(
+            os.fstat(sys.stdout.fileno()), Path(os.devnull).stat()
+        ):
+            raise SetupError("The output is thrown away, as the shares would be. Give --share-dir.")
+    print(text, flush=True)
+    with suppress(OSError):  # Only a file can be synced.
+        os.fsync(sys.stdout.fileno())
 
 
 def _typed(prompt: Callable[[], str], in_words: bool) -> Iterator[str]:
@@ -120,7 +149,7 @@ def _typed(prompt: Callable[[], str], in_words: bool) -> Iterator[str]:
     at_terminal = sys.stdin.isatty()
     while True:
         text = ""
-        with _unechoed(at_terminal):
+        with inputs.unechoed(at_terminal):
             if at_terminal:
                 print(f"{prompt()} (not shown): ", end="", file=sys.stderr, flush=True)
             while line := sys.stdin.buffer.readline().decode(errors="ignore"):
@@ -132,19 +161,3 @@ def _typed(prompt: Callable[[], str], in_words: bool) -> Iterator[str]:
         if not text.strip():
             return
         yield text
-
-
-@contextmanager
-def _unechoed(at_terminal: bool) -> Iterator[None]:
-    """`getpass` would show or drop the later lines of a share that is pasted."""
-    if not at_terminal:
-        yield
-        return
-    before, quiet = termios.tcgetattr(sys.stdin), termios.tcgetattr(sys.stdin)
-    quiet[tty.LFLAG] &= ~termios.ECHO
-    termios.tcsetattr(sys.stdin, termios.TCSANOW, quiet)
-    try:
-        yield
-    finally:
-        termios.tcsetattr(sys.stdin, termios.TCSANOW, before)
-        print(file=sys.stderr)

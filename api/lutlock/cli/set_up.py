@@ -20,20 +20,22 @@ def init(
     share_dir: ShareDir = None,
 ) -> None:
     """Set up a store with an unseal key file or with shares, unless there is one."""
-    from lutlock_service.store.database import transaction
-    from lutlock_service.unsealing import Material, Seal
+    from lutlock_service.unsealing import Material
 
     directory = locate(data_dir, database, unseal_key)
     shared = material.new_shares(shares, threshold, share_dir)
+    receipt = directory.path / "shares.unused"
 
     def hand_out() -> Material:
         assert shared is not None
-        material.hand_out(shared, share_dir)
+        material.hand_out(shared, share_dir, receipt)
         return shared
 
-    if not directory.set_up(hand_out if shared else None, adopt_key=unseal_key is not None):
-        with transaction(directory.database, writable=False) as connection:
-            seal = Seal.read(connection)
+    is_new = directory.set_up(hand_out if shared else None, adopt_key=unseal_key is not None)
+    if receipt.exists():
+        receipt.unlink()
+    if not is_new:
+        seal = directory.read_seal()
         if seal.threshold is None and not shared:
             directory.unseal(seal)
         opener = (
@@ -65,15 +67,14 @@ def rekey(
     """Change the unseal material. The old works until the new has been read back."""
     from lutlock_service import maintenance
     from lutlock_service.data_directory import key_file
-    from lutlock_service.store.database import transaction
+    from lutlock_service.store.database import erase_old_rows_at, transaction
     from lutlock_service.unsealing import Seal
 
     directory = locate(data_dir, database, unseal_key)
     shared = material.new_shares(shares, threshold, share_dir)
     if (shared is None) == (new_key is None):
         raise SetupError("Give either --new-key, or --shares and --threshold.")
-    with transaction(directory.database, writable=False) as connection:
-        old = Seal.read(connection)
+    old = directory.read_seal()
     master = material.master_key(directory, old, share)
     if shared:
         new = Seal.around(master, shared)
@@ -91,6 +92,8 @@ def rekey(
         maintenance.rekey(connection, master, old=old, new=new)
     print(f"Only the new material opens the store now. {advice}")
     print("Earlier backups open only with the old material. Make a new one before destroying it.")
+    if not erase_old_rows_at(directory.database):
+        print("A long read keeps the old wrapping in the store's file until the next checkpoint.")
 
 
 def admin_token(
@@ -100,16 +103,13 @@ def admin_token(
     share: ShareFiles = None,
 ) -> None:
     """Make a new admin token from the unseal material, and write it to DIR/admin.token."""
-    from lutlock_service import maintenance
+    from lutlock_service import maintenance, private_files
     from lutlock_service.access import tokens
     from lutlock_service.store.database import transaction
-    from lutlock_service.unsealing import Seal
 
     directory = locate(data_dir, database, unseal_key)
-    with transaction(directory.database, writable=False) as connection:
-        seal = Seal.read(connection)
-    master, secret = material.master_key(directory, seal, share), tokens.new_secret()
+    master, secret = material.open_store(directory, share), tokens.new_secret()
     with transaction(directory.database, writable=True) as connection:
         maintenance.record(connection, master, [maintenance.new_admin(secret)])
-    directory.keep_admin_token(secret)
+    private_files.replace(directory.admin_token, f"{secret}\n")
     print(f"A new admin token is in {directory.admin_token}. Older ones work until revoked.")

@@ -6,6 +6,7 @@ never release a result. Misses are not kept, and neither are unwrapped keys.
 """
 
 from collections import OrderedDict
+from time import monotonic
 from typing import TypeVar
 
 from lutlock_service.access.tokens import Token, TokenState
@@ -15,6 +16,9 @@ from lutlock_service.store.reader import Reader
 CAPACITY = 20_000
 """Rows of each kind. The oldest goes first."""
 
+LIFETIME = 60.0
+"""Seconds. An old row that is put back for a moment raises no epoch, and must not stay."""
+
 R = TypeVar("R", Key, Token)
 
 
@@ -22,14 +26,16 @@ class RowCache:
     def __init__(self, reader: Reader) -> None:
         self._reader = reader
         self.epoch = 0
+        self._expiry = monotonic() + LIFETIME
         self.tokens: OrderedDict[str, Token] = OrderedDict()
         self.keys: OrderedDict[str, Key] = OrderedDict()
 
     def advance(self, epoch: int) -> None:
         """Takes the epoch of a commit. The database's own word for it is not believed."""
-        if epoch > self.epoch:
+        if epoch > self.epoch or monotonic() > self._expiry:
+            self.epoch, self._expiry = max(epoch, self.epoch), monotonic() + LIFETIME
             # New mappings, so that a load still under way puts its row into a discarded one.
-            self.epoch, self.tokens, self.keys = epoch, OrderedDict(), OrderedDict()
+            self.tokens, self.keys = OrderedDict(), OrderedDict()
 
     async def token(self, reference: str) -> Token | None:
         """By its digest or its id."""

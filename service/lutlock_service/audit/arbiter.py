@@ -5,13 +5,16 @@
 - Nothing is released that was worked out from the host's copy of a key that has been moved.
 - Keys and aliases share their names, and none is given twice. Nor is a port.
 - The last unlimited admin token is not revoked.
+- No deletion is dated by a clock that the log has shown to be slow.
 """
 
 from collections.abc import Sequence
+from datetime import timedelta
 from typing import Any
 
 from sqlalchemy import Connection
 
+from lutlock_service import clock
 from lutlock_service.access import policy
 from lutlock_service.access.actions import Action
 from lutlock_service.access.tokens import Token
@@ -23,14 +26,17 @@ from lutlock_service.keys.alias import Alias
 from lutlock_service.keys.key import Key
 from lutlock_service.store.rows import R, Row, Rows
 
+_GREATEST_LAG = timedelta(hours=1)
+
 
 class Arbiter:
     def __init__(
-        self, connection: Connection, rows: Rows, entries: Sequence[Entry], epoch: int
+        self, connection: Connection, rows: Rows, entries: Sequence[Entry], epoch: int, latest: str
     ) -> None:
         self.epoch = epoch
         self._connection = connection
         self._rows = rows
+        self._latest = latest
         named = (entry.row for entry in entries if isinstance(entry.row, Key | Alias))
         self._taken = rows.taken_names(connection, {row.name for row in named if row.name})
         self._new_rows: list[Row] = []
@@ -46,6 +52,8 @@ class Arbiter:
         elif entry.row is not None:
             if entry.action == Action.REVOKE_TOKEN:
                 self._keep_an_admin(entry.row.id)
+            if entry.action == Action.DELETE_KEY:
+                self._check_clock()
             changed = entry.row._replace(seq=seq)
             if not self._rows.replace(self._connection, changed, last_seq=entry.row.seq):
                 raise _changed_meanwhile()
@@ -89,6 +97,14 @@ class Arbiter:
             return row
         pending = [each for each in self._new_rows if isinstance(each, Key)]
         return twins.kept_apart(row, pending + self._rows.marked(self._connection, row.twin_mark))
+
+    def _check_clock(self) -> None:
+        if clock.after(_GREATEST_LAG) < self._latest:
+            raise Refusal(
+                Code.INTERNAL_ERROR,
+                f"This server's clock is behind the log, which has shown {self._latest}, so the "
+                "wait could be cut short. Set the clock; if it is right, restart the server.",
+            )
 
     def _keep_an_admin(self, leaving: str) -> None:
         admins = self._rows.lasting_admins(self._connection)

@@ -16,7 +16,6 @@ ANONYMOUS = "anonymous"
 class Event(StrEnum):
     """Actions that no caller asked for."""
 
-    CREATE_TOKEN = auto()
     DESTROY_KEY = auto()
     START = auto()
     STOP = auto()

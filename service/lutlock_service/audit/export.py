@@ -1,4 +1,4 @@
-"""The log as JSON Lines, which anyone with the public key can verify in constant memory.
+"""The log as JSON Lines, which anyone with the public key can verify as a stream.
 
 {"start": {"version": 1, "seq": 0, "hash": "00…"}}     where the chain is taken up
 {"version": 1, "seq": 1, …, "hash": "…"}               one line a record
@@ -14,6 +14,7 @@ from pydantic_core import from_json, to_json
 
 from lutlock_service.audit import chain
 from lutlock_service.audit.chain import Head, Record
+from lutlock_service.audit.conduct import Conduct
 from lutlock_service.audit.walk import Mark, Tampered, Walk, check_saved, marks_of
 
 _LONGEST_LINE = 1 << 20
@@ -93,7 +94,7 @@ def _start(path: Path) -> Mark:
 
 
 def _follow(walk: Walk, path: Path) -> Head:
-    lines = _lines(path)
+    lines, conduct = _lines(path), Conduct()
     next(lines)
     try:
         for line in lines:
@@ -103,6 +104,7 @@ def _follow(walk: Walk, path: Path) -> Head:
                     raise Tampered("Something follows the signed head. Give each export as a file.")
                 return Head(**fields["head"])
             _step(walk, fields)
+            conduct.step(Record._make(_fields(fields)))
     except _UNREADABLE:
         raise Tampered(f"Record {walk.seq + 1} cannot be read.") from None
     raise Tampered(f"Record {walk.seq + 1} or the signed head is missing: the file was cut short.")

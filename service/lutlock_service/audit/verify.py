@@ -1,4 +1,4 @@
-"""Checks a store's log, and its rows against the log, in one snapshot and constant memory.
+"""Checks a store's log, and its rows against the log, in one snapshot.
 
 What the result is worth depends on where the signing key comes from. The unseal material, a saved
 head or the public key fixes it. With none, the store vouches for itself, and only careless changes
@@ -11,7 +11,8 @@ from sqlalchemy import Connection, func, select, union_all
 from sqlalchemy.exc import DBAPIError
 
 from lutlock_service.audit import chain
-from lutlock_service.audit.chain import Head
+from lutlock_service.audit.chain import Head, Record
+from lutlock_service.audit.conduct import Conduct
 from lutlock_service.audit.walk import Tampered, Walk, check_saved, marks_of
 from lutlock_service.errors import Refusal
 from lutlock_service.seal import AuditKeys, MasterKey
@@ -38,20 +39,23 @@ def verify(
     if head.pruned_seq != 0 and not head.is_signed_by(public_key):
         raise Tampered("The head has a bad signature.")
 
-    _check_kept(connection, head)
-    _walk(connection, head, keys, saved).end_at(head, public_key)
+    conduct = Conduct()
+    _check_kept(connection, head, conduct)
+    _walk(connection, head, conduct, keys, saved).end_at(head, public_key)
     check_saved(saved, public_key, after=head.pruned_seq, head=head)
     if master:
         _check_macs(connection, Rows(master.store_keys().rows))
     _check_rows_are_newest(connection)
+    _check_names(connection)
     return head
 
 
-def _check_kept(connection: Connection, head: Head) -> None:
+def _check_kept(connection: Connection, head: Head, conduct: Conduct) -> None:
     digest, seq = chain.GENESIS, None
     try:
         for row in database.stream(connection, _RECORDS.where(_audit.seq <= head.pruned_seq)):
             digest, seq = chain.link_kept(digest, row), row.seq
+            conduct.step(Record._make(row[:-2]))
     except (AttributeError, DBAPIError, TypeError, ValueError):
         raise Tampered(f"Record {head.pruned_seq + 1} or one before it cannot be read.") from None
     if head.pruned_seq and digest.hex() != head.kept_hash:
@@ -63,12 +67,15 @@ def _check_kept(connection: Connection, head: Head) -> None:
         raise Tampered(f"Record {seq} was added before the first.")
 
 
-def _walk(connection: Connection, head: Head, keys: AuditKeys | None, saved: Head | None) -> Walk:
+def _walk(
+    connection: Connection, head: Head, conduct: Conduct, keys: AuditKeys | None, saved: Head | None
+) -> Walk:
     start = bytes.fromhex(head.pruned_hash) if head.pruned_seq else chain.GENESIS
     walk = Walk(head.pruned_seq, start, marks_of(saved, head))
     try:
         for row in database.stream(connection, _RECORDS.where(_audit.seq > head.pruned_seq)):
             walk.step_stored(row, keys)
+            conduct.step(Record._make(row[:-2]))
     except (DBAPIError, TypeError, ValueError):
         raise Tampered(f"Record {walk.seq + 1} cannot be read.") from None
     return walk
@@ -98,3 +105,11 @@ def _check_rows_are_newest(connection: Connection) -> None:
         raise Tampered(f"The row {row_id}, last written by record {last_change}, {state}.")
     if extra := connection.scalar(select(stored).except_(logged).limit(1)):
         raise Tampered(f"The row {extra} was written by no record.")
+
+
+def _check_names(connection: Connection) -> None:
+    """A name can be given again while the row that has it is hidden."""
+    name = union_all(select(schema.keys.c.name), select(schema.aliases.c.name)).subquery().c.name
+    repeated = select(name).group_by(name).having(func.count(name) > 1)
+    if shared := connection.scalar(repeated.limit(1)):
+        raise Tampered(f"The name {shared} was given twice, so it may lead to another key.")

@@ -28,6 +28,8 @@ class Writer:
     def __init__(self, keys: AuditKeys, rows: Rows) -> None:
         self._keys = keys
         self._rows = rows
+        self._latest = ""
+        """Of any head so far. The present one's time may be from our own clock, however slow."""
 
     def append(
         self, connection: Connection, entries: Sequence[Entry], known: Head | None
@@ -35,7 +37,8 @@ class Writer:
         """Runs in the caller's transaction."""
         head = stored_head.lock(connection, self._keys, known)
         seq, digest, time = head.seq, bytes.fromhex(head.hash), chain.time_after(head)
-        arbiter = Arbiter(connection, self._rows, entries, head.epoch)
+        self._latest = max(self._latest, head.time)
+        arbiter = Arbiter(connection, self._rows, entries, head.epoch, self._latest)
         records, receipts = [], []
 
         for entry in entries:

@@ -41,11 +41,15 @@ class Header(NamedTuple):
     file_key: str
 
 
-def write(connection: Connection, file: IO[bytes]) -> None:
-    """Every table, as the connection's snapshot has it."""
+def write(connection: Connection, file: IO[bytes]) -> Seal:
+    """Every table, as the connection's snapshot has it. Returns the seal that opens the file."""
+    database.read_bad_text(connection)
     seal, key = Seal.read(connection), Cobblestone256Encryptor.generate_key()
-    recipient = X25519PublicKey.from_public_bytes(bytes.fromhex(seal.backup_key))
-    file_key = _SUITE.encrypt(key, recipient, FORMAT.encode()).hex()
+    try:
+        recipient = X25519PublicKey.from_public_bytes(bytes.fromhex(seal.backup_key))
+        file_key = _SUITE.encrypt(key, recipient, FORMAT.encode()).hex()
+    except (TypeError, ValueError):
+        raise SetupError("The seal's row is damaged, so no backup could be opened.") from None
     header = Header(FORMAT, VERSION, schema.REVISION, clock.now(), seal, file_key)
     first_line = to_json(header._asdict()) + b"\n"
     file.write(first_line)
@@ -56,6 +60,7 @@ def write(connection: Connection, file: IO[bytes]) -> None:
             line = to_json((table.name, table.c.keys(), some), bytes_mode="hex")
             file.write(cipher.update(line + b"\n"))
     file.write(cipher.finalize())
+    return seal
 
 
 class Backup:
@@ -73,6 +78,9 @@ class Backup:
         except (KeyError, TypeError, ValueError):
             raise SetupError("The file is not one that `lutlock backup` wrote.") from None
 
+    def rewind(self) -> None:
+        self._file.seek(len(self._first_line))
+
     def rows(self, master: MasterKey) -> Iterator[tuple[Table, list[tuple[Any, ...]]]]:
         """The file is known to be whole only once this has ended."""
         try:
@@ -84,7 +92,7 @@ class Backup:
                 for place, column in enumerate(table.c):
                     if isinstance(column.type, LargeBinary):
                         for row in rows:
-                            row[place] = None if row[place] is None else bytes.fromhex(row[place])
+                            row[place] = _binary(row[place])
                 yield table, list(map(tuple, rows))
         except (InvalidTag, KeyError, TypeError, ValueError):
             raise SetupError("The backup is damaged or cut short. Try another copy.") from None
@@ -98,3 +106,11 @@ class Backup:
             *lines, rest = (rest + cipher.update(chunk)).split(b"\n")
             yield from lines
         yield from (rest + cipher.finalize()).splitlines()
+
+
+def _binary(value: Any) -> bytes:
+    """SQLite lets any column hold any type. That is the store's damage, and not the file's."""
+    try:
+        return bytes.fromhex(value)
+    except (TypeError, ValueError):
+        return b""

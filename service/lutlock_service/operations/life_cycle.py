@@ -14,6 +14,7 @@ from datetime import timedelta
 from lutlock_service import clock
 from lutlock_service.access.actions import Action
 from lutlock_service.errors import Code, Refusal
+from lutlock_service.keys import names
 from lutlock_service.keys.key import Key, KeyState
 from lutlock_service.operations.attempt import Attempt
 
@@ -27,6 +28,8 @@ class _Transition(ABC):
 
     async def perform(self, attempt: Attempt) -> Key:
         before = await attempt.use_current_key(self.key)
+        await self._check_reference(attempt, before)
+        self.key = before.id  # A second try must not follow an alias to another key.
         after = self._applied_to(before)
         attempt.detail = f"state={after.state}"
         if after.delete_at:
@@ -34,6 +37,9 @@ class _Transition(ABC):
         if after != before:
             attempt.row = after
         return after
+
+    async def _check_reference(self, attempt: Attempt, key: Key) -> None:  # noqa: B027
+        """Raises a `Refusal` if the caller may have meant another key."""
 
     @abstractmethod
     def _applied_to(self, key: Key) -> Key: ...
@@ -59,6 +65,16 @@ class DeleteKey(_Transition):
 
     days: int = SHORTEST_WAIT_DAYS
     action = Action.DELETE_KEY
+
+    async def _check_reference(self, attempt: Attempt, key: Key) -> None:
+        if key.state == KeyState.PENDING_DELETION:
+            return
+        if await attempt.reader.has_led_to_deleted_key(names.read_reference(self.key)):
+            raise Refusal(
+                Code.INVALID_REQUEST,
+                "That alias has been moved from a key that was deleted, so this may be a repeat "
+                "of that request. To delete its present key, give the key's id or own name.",
+            )
 
     def _applied_to(self, key: Key) -> Key:
         if not SHORTEST_WAIT_DAYS <= self.days <= LONGEST_WAIT_DAYS:

@@ -56,9 +56,8 @@ class Pipeline:
             raise cast(Refusal, outcomes[0])  # As it would be if the token had not been cached.
         outdated = [n for n, each in enumerate(outcomes) if _has_code(each, Code.CHANGED_MEANWHILE)]
         if outdated and tries > 1:
-            with suppress(
-                Refusal
-            ):  # The other outcomes are on record by now, and must not be lost.
+            # The other outcomes are on record by now, and must not be lost.
+            with suppress(Refusal):
                 again = await self.run_batch(caller, [operations[n] for n in outdated], tries - 1)
                 for place, outcome in zip(outdated, again, strict=True):
                     outcomes[place] = outcome

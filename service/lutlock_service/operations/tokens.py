@@ -1,13 +1,12 @@
 """Makes, revokes and resumes tokens."""
 
-import json
 from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import NamedTuple
 
 from lutlock_service import clock
-from lutlock_service.access import actions, kms_credentials, policy, scope, tokens
+from lutlock_service.access import actions, kms_credentials, policy, scope, summary, tokens
 from lutlock_service.access.actions import Action
 from lutlock_service.access.scope import Scope
 from lutlock_service.access.tokens import Role, Token, TokenState
@@ -53,7 +52,7 @@ class CreateToken:
         secret_access_key = None
         if self.kms:
             token, secret_access_key = kms_credentials.issue(token, attempt.wrapper)
-        attempt.row, attempt.detail = token, _for_the_record(token)
+        attempt.row, attempt.detail = token, summary.of(token)
         return Issued(token, secret, secret_access_key)
 
     def _actions(self, maker: Token, possible: frozenset[Action]) -> str | None:
@@ -112,16 +111,3 @@ def _put_in_state(attempt: Attempt, token: Token, state: TokenState) -> Token:
     if changed != token:
         attempt.row = changed
     return changed
-
-
-def _for_the_record(token: Token) -> str:
-    limits = {
-        "keys": token.scope,
-        "actions": token.actions,
-        "expires_at": token.expires_at,
-        "access_key_id": kms_credentials.access_key_id(token),
-    }
-    given = (
-        f"{name}={text.replace(' ', ',')}" for name, text in limits.items() if text is not None
-    )
-    return " ".join((f"name={json.dumps(token.name)}", f"role={token.role}", *given))

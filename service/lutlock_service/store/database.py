@@ -4,6 +4,7 @@
 """
 
 import re
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -96,6 +97,27 @@ def is_in_place(connection: Connection) -> bool:
 def erase_old_rows(connection: Connection) -> bool:
     """Outside a transaction. False if it must be tried again. PostgreSQL has no such means."""
     return connection.dialect.name != "sqlite" or sqlite.erase_old_pages(connection)
+
+
+def erase_old_rows_at(location: Location) -> bool:
+    """Likewise for an operator's command, which can wait for readers."""
+    deadline = time.monotonic() + _OPERATORS_LOCK_TIMEOUT
+    with connect(location, writable=True) as connection:
+        while not (is_erased := erase_old_rows(connection)) and time.monotonic() < deadline:
+            time.sleep(0.1)
+    return is_erased
+
+
+def read_bad_text(connection: Connection) -> None:
+    """From now on, bytes that are not UTF-8 fail no query. PostgreSQL stores none."""
+    if connection.dialect.name == "sqlite":
+        sqlite.read_bad_text(connection)
+
+
+def is_bad_data(connection: Connection, error: DBAPIError) -> bool:
+    """Whether the fault was in the values, and not in the database or the way to it."""
+    driver = connection.dialect.loaded_dbapi
+    return isinstance(error.orig, (driver.DataError, driver.IntegrityError))
 
 
 def check_revision(revision: object) -> None:

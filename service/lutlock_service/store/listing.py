@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby, islice
 from typing import Any, Generic, NamedTuple
 
-from sqlalchemy import Column, ColumnElement, Connection, select, tuple_
+from sqlalchemy import Column, ColumnElement, Connection, tuple_
 
 from lutlock_service.access import scope
 from lutlock_service.access.scope import Scope
@@ -17,7 +17,7 @@ from lutlock_service.errors import Code, Refusal
 from lutlock_service.keys.alias import Alias
 from lutlock_service.keys.key import Key
 from lutlock_service.store import schema
-from lutlock_service.store.rows import R, Rows
+from lutlock_service.store.rows import SELECT, R, Rows
 
 
 class Page(NamedTuple, Generic[R]):
@@ -37,54 +37,58 @@ class Listing:
     def keys(self, connection: Connection) -> Page[Key]:
         table = schema.keys
         if self._within.is_everything:
-            query = select(table).where(table.c.id > self._after).order_by(table.c.id)
+            query = SELECT[Key].where(table.c.id > self._after).order_by(table.c.id)
             found = connection.execute(query.limit(self._limit + 1)).all()
         else:
             last = self._rows.find(connection, Key, "id", self._after)
             if self._after and not (last and self._within.covers(last.name)):
                 raise Refusal(Code.INVALID_REQUEST, "after must be the next of the page before.")
-            found = self._by_name(connection, [table.c.name], [(last and last.name) or ""])
+            found = self._by_name(connection, Key, [table.c.name], [(last and last.name) or ""])
         return self._page(Key, found, "id")
 
     def aliases(self, connection: Connection) -> Page[Alias]:
         table = schema.aliases
         key_name, _, name = self._after.rpartition("/")
         if self._within.is_everything:
-            query = select(table).where(table.c.name > name, table.c.key_id.is_not(None))
+            query = SELECT[Alias].where(table.c.name > name, table.c.key_id.is_not(None))
             found = connection.execute(query.order_by(table.c.name).limit(self._limit + 1)).all()
             return self._page(Alias, found, "name")
-        found = self._by_name(connection, [table.c.key_name, table.c.name], [key_name, name])
+        found = self._by_name(connection, Alias, [table.c.key_name, table.c.name], [key_name, name])
         return self._page(Alias, found, "key_name", "name")
 
     def aliases_of(self, connection: Connection, key_id: str) -> Page[Alias]:
         """For a key that is known to be within the scope."""
         table = schema.aliases
-        query = select(table).where(table.c.key_id == key_id, table.c.name > self._after)
+        query = SELECT[Alias].where(table.c.key_id == key_id, table.c.name > self._after)
         found = connection.execute(query.order_by(table.c.name).limit(self._limit + 1)).all()
         return self._page(Alias, found, "name")
 
     def tokens(self, connection: Connection) -> Page[Token]:
         """Those whose scope is within this one, since any other would show keys outside it."""
         table = schema.tokens
-        query = select(table).where(table.c.id > self._after).order_by(table.c.id)
+        query = SELECT[Token].where(table.c.id > self._after).order_by(table.c.id)
         with connection.execute(query.execution_options(yield_per=1000)) as stored:
             seen = (row for row in stored if self._within.includes(scope.stored(str(row.scope))))
             return self._page(Token, list(islice(seen, self._limit + 1)), "id")
 
     def _by_name(
-        self, connection: Connection, order: Sequence[Column[str]], last: Sequence[str]
+        self,
+        connection: Connection,
+        kind: type[R],
+        order: Sequence[Column[str]],
+        last: Sequence[str],
     ) -> list[Any]:
         """The rows after `last` in `order`, whose first column is a key's name."""
         found: list[Any] = []
         for stretch in _stretches(self._within, order, last):
-            query = select(order[0].table).where(stretch).order_by(*order)
+            query = SELECT[kind].where(stretch).order_by(*order)
             found += connection.execute(query.limit(self._limit + 1 - len(found))).all()
             if len(found) > self._limit:
                 break
         return found
 
     def _page(self, kind: type[R], found: Sequence[Any], *cursor: str) -> Page[R]:
-        rows = [self._rows.authenticate(kind, stored) for stored in found[: self._limit]]
+        rows = [self._rows.newest(kind, stored) for stored in found[: self._limit]]
         if len(found) <= self._limit:
             return Page(rows, None)
         return Page(rows, "/".join(getattr(rows[-1], field) for field in cursor))

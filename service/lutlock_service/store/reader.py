@@ -1,4 +1,4 @@
-"""A worker's read-only view of the store. Queries run on threads, so a slow disk stalls no one."""
+"""A read-only view of the store. Queries run on threads, so a slow disk stalls no one."""
 
 import asyncio
 import logging
@@ -13,7 +13,6 @@ from lutlock_service.access.tokens import Token
 from lutlock_service.audit import search
 from lutlock_service.errors import Code, Refusal
 from lutlock_service.keys import names
-from lutlock_service.keys.alias import Alias
 from lutlock_service.keys.key import Key
 from lutlock_service.store import database
 from lutlock_service.store.listing import Listing
@@ -27,9 +26,29 @@ T = TypeVar("T")
 logger = logging.getLogger(__name__)
 
 
-class Reader:
-    def __init__(self, location: database.Location, rows: Rows) -> None:
+class ReadOnly:
+    def __init__(self, location: database.Location) -> None:
         self._engine = database.open_engine(location, writable=False)
+
+    async def read(self, query: Callable[[Connection], T]) -> T:
+        def run() -> T:
+            with self._engine.connect() as connection:
+                return query(connection)
+
+        try:
+            async with asyncio.timeout(READ_TIMEOUT):
+                return await asyncio.to_thread(run)
+        except (SQLAlchemyError, TimeoutError) as error:
+            logger.error("Cannot read the store: %s", database.cause(error))
+            raise Refusal(Code.STORE_UNAVAILABLE, "The store cannot be read. Try again.") from None
+
+    def close(self) -> None:
+        self._engine.dispose()
+
+
+class Reader(ReadOnly):
+    def __init__(self, location: database.Location, rows: Rows) -> None:
+        super().__init__(location)
         self._rows = rows
 
     async def token(self, reference: str) -> Token | None:
@@ -43,7 +62,7 @@ class Reader:
             return None
 
     async def find(self, kind: type[R], column: str, value: str) -> R | None:
-        return await self._read(lambda store: self._rows.find(store, kind, column, value))
+        return await self.read(lambda store: self._rows.find(store, kind, column, value))
 
     async def key(self, reference: str) -> Key | None:
         """By its id, its name or an alias."""
@@ -51,40 +70,22 @@ class Reader:
             return await self.find(Key, "id", reference)
         if not names.is_name(reference):
             return None
-        return await self._read(lambda store: self._named_key(store, reference))
+        return await self.read(lambda store: self._rows.named_key(store, reference))
+
+    async def has_led_to_deleted_key(self, alias_name: str) -> bool:
+        return await self.read(lambda store: self._rows.has_led_to_deleted_key(store, alias_name))
 
     async def marked(self, twin_mark: str) -> list[Key]:
-        return await self._read(lambda store: self._rows.marked(store, twin_mark))
+        return await self.read(lambda store: self._rows.marked(store, twin_mark))
 
     async def due_keys(self, now: str, limit: int) -> list[Key]:
-        return await self._read(lambda store: self._rows.due_keys(store, now, limit))
+        return await self.read(lambda store: self._rows.due_keys(store, now, limit))
 
     async def page(
         self, query: Callable[[Listing, Connection], T], within: Scope, *, after: str, limit: int
     ) -> T:
         listing = Listing(self._rows, within, after=after, limit=limit)
-        return await self._read(lambda store: query(listing, store))
+        return await self.read(lambda store: query(listing, store))
 
     async def records(self, wanted: search.Search) -> search.Page:
-        return await self._read(lambda store: search.page(store, wanted))
-
-    def close(self) -> None:
-        self._engine.dispose()
-
-    def _named_key(self, store: Connection, name: str) -> Key | None:
-        if key := self._rows.find(store, Key, "name", name):
-            return key
-        alias = self._rows.find(store, Alias, "name", name)
-        return self._rows.find(store, Key, "id", alias.key_id) if alias and alias.key_id else None
-
-    async def _read(self, query: Callable[[Connection], T]) -> T:
-        def run() -> T:
-            with self._engine.connect() as connection:
-                return query(connection)
-
-        try:
-            async with asyncio.timeout(READ_TIMEOUT):
-                return await asyncio.to_thread(run)
-        except (SQLAlchemyError, TimeoutError) as error:
-            logger.error("Cannot read the store: %s", database.cause(error))
-            raise Refusal(Code.STORE_UNAVAILABLE, "The store cannot be read. Try again.") from None
+        return await self.read(lambda store: search.page(store, wanted))

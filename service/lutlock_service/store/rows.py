@@ -18,7 +18,7 @@ from lutlock_service.access.tokens import Role, Token
 from lutlock_service.devices.enrolment import Enrolment
 from lutlock_service.errors import Code, Refusal
 from lutlock_service.keys.alias import Alias
-from lutlock_service.keys.key import Key
+from lutlock_service.keys.key import Key, KeyState
 from lutlock_service.store import schema
 
 Row = Key | Alias | Token | Enrolment
@@ -31,7 +31,7 @@ TABLES: dict[type[Row], Table] = {
     Enrolment: schema.enrolments,
 }
 
-_SELECT = {
+SELECT = {
     kind: select(
         table,
         exists().where(schema.audit.c.changed == table.c.id, schema.audit.c.seq > table.c.seq),
@@ -40,7 +40,7 @@ _SELECT = {
 }
 """Each row, and whether the log knows a newer one."""
 _LOOKUPS = {
-    (kind, column.name): _SELECT[kind].where(column == bindparam("value"))
+    (kind, column.name): SELECT[kind].where(column == bindparam("value"))
     for kind, table in TABLES.items()
     for column in table.columns
     if column.primary_key or column.unique
@@ -59,24 +59,40 @@ class Rows:
         self._mac_key = mac_key
 
     def find(self, connection: Connection, kind: type[R], column: str, value: str) -> R | None:
-        stored = connection.execute(_LOOKUPS[kind, column], {"value": value}).first()
-        if stored is None:
+        found = connection.execute(_LOOKUPS[kind, column], {"value": value}).all()
+        if not found:
             return None
-        row = self._newest(kind, stored)
+        row = self.newest(kind, found[0])
         # A doctored index or view could answer with a genuine row, but the wrong one.
-        if getattr(row, column) != value:
+        if getattr(row, column) != value or len(found) > 1:
             raise _tampered(kind)
         return row
 
+    def named_key(self, connection: Connection, name: str) -> Key | None:
+        """By its own name or an alias."""
+        key, alias = (
+            self.find(connection, Key, "name", name),
+            self.find(connection, Alias, "name", name),
+        )
+        if key and alias:  # One was hidden while the other was made.
+            raise _tampered(Alias)
+        return self.find(connection, Key, "id", alias.key_id) if alias and alias.key_id else key
+
+    def has_led_to_deleted_key(self, connection: Connection, alias_name: str) -> bool:
+        alias, record, key = schema.aliases.c, schema.audit.c, schema.keys.c
+        past = (alias.name == alias_name, record.changed == alias.id, key.id == record.key_id)
+        deleted = key.state.in_([KeyState.PENDING_DELETION, KeyState.DESTROYED])
+        return connection.scalar(select(key.id).where(*past, deleted).limit(1)) is not None
+
     def due_keys(self, connection: Connection, now: str, limit: int) -> list[Key]:
-        due = _SELECT[Key].where(schema.keys.c.delete_at <= now).order_by("delete_at")
+        due = SELECT[Key].where(schema.keys.c.delete_at <= now).order_by("delete_at")
         with connection.execute(due.execution_options(yield_per=limit)) as found:
             return list(islice((k for k in self._genuine(Key, found) if k.is_due(now)), limit))
 
     def lasting_admins(self, connection: Connection) -> list[Token]:
         token = schema.tokens.c
         lasting = (token.role == Role.ADMIN, token.expires_at.is_(None))
-        return list(self._genuine(Token, connection.execute(_SELECT[Token].where(*lasting))))
+        return list(self._genuine(Token, connection.execute(SELECT[Token].where(*lasting))))
 
     def marked(self, connection: Connection, twin_mark: str) -> list[Key]:
         found = connection.execute(select(schema.keys).where(schema.keys.c.twin_mark == twin_mark))
@@ -107,7 +123,8 @@ class Rows:
             raise _tampered(kind)
         return row
 
-    def _newest(self, kind: type[R], stored: Sequence[Any]) -> R:
+    def newest(self, kind: type[R], stored: Sequence[Any]) -> R:
+        """Takes a row of `SELECT`."""
         *columns, superseded = stored
         if superseded:
             raise _tampered(kind)
@@ -117,7 +134,7 @@ class Rows:
         """Passes over bad rows, which must neither count nor hold up the others."""
         for stored in found:
             with suppress(Refusal):
-                yield self._newest(kind, stored)
+                yield self.newest(kind, stored)
 
     def _values(self, row: Row) -> dict[str, Any]:
         return {**row._asdict(), "mac": self._mac(row)}

@@ -3,13 +3,16 @@
 import os
 import sqlite3
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
 from sqlalchemy import Connection, Engine, QueuePool, Table, create_engine, event, insert
 from sqlalchemy.dialects import sqlite
 from sqlalchemy.pool import ConnectionPoolEntry
+
+from lutlock_service import private_files
+from lutlock_service.errors import SetupError
 
 _WRITER_PRAGMAS = (
     "journal_mode = WAL",
@@ -21,8 +24,18 @@ _WRITER_PRAGMAS = (
 _ERASE_TIMEOUT_MS = 20
 
 
+def create(path: Path) -> None:
+    """An empty file, unless there is one already."""
+    _check_wal_has_its_file(path)
+    if not path.exists():
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        path.touch(0o600)
+        private_files.sync(path)
+
+
 def open_engine(path: Path, *, writable: bool, lock_timeout: float) -> Engine:
     """Never creates the file. A writable engine takes the write lock as a transaction begins."""
+    _check_wal_has_its_file(path)
     uri = f"{path.absolute().as_uri()}?mode={'rw' if writable else 'ro'}"
     begin = "BEGIN IMMEDIATE" if writable else "BEGIN"
 
@@ -42,11 +55,28 @@ def open_engine(path: Path, *, writable: bool, lock_timeout: float) -> Engine:
     return engine
 
 
+def _wal_of(path: Path) -> Path:
+    return Path(f"{path.resolve()}-wal")
+
+
+def _check_wal_has_its_file(path: Path) -> None:
+    """SQLite deletes a WAL that it finds beside an empty file."""
+    if not _size(path) and _size(_wal_of(path)):
+        raise SetupError(
+            f"{path} is missing or empty, but {_wal_of(path)} holds its newest changes. Put the "
+            "store back, or move that file to where the store is now."
+        )
+
+
+def _size(path: Path) -> int:
+    return path.stat().st_size if path.exists() else 0
+
+
 class _Files:
     """SQLite goes on committing to files that have been deleted, replaced or copied over."""
 
     def __init__(self, path: Path, connection: sqlite3.Connection) -> None:
-        self._paths = (path, Path(f"{path.resolve()}-wal"))
+        self._paths = (path, _wal_of(path))
         self._connection = connection
         self._seen = [each.stat() for each in self._paths]
 
@@ -86,6 +116,11 @@ def erase_old_pages(connection: Connection) -> bool:
     finally:
         raw.execute(f"PRAGMA busy_timeout = {patience}")
     return not is_busy
+
+
+def read_bad_text(connection: Connection) -> None:
+    driver: Any = connection.connection.driver_connection
+    driver.text_factory = partial(str, encoding="utf-8", errors="replace")
 
 
 def insert_many(connection: Connection, table: Table, rows: Sequence[Sequence[Any]]) -> None:
