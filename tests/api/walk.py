@@ -55,7 +55,7 @@ class Step(NamedTuple):
     def was_allowed(self, response):
         """The walk's server has no device, so some steps get only as far as asking for one."""
         if self.action in NEED_A_DEVICE:
-            return response.json().get("code") == "device_unavailable"
+            return "GET /v1/status" in response.json().get("detail", "")
         return response.is_success
 
 

@@ -17,7 +17,7 @@ RANDOM = {
     "read_audit_head": {"epoch", "public_key", "signature"},
     "read_status": {"version", "devices", "epoch", "public_key", "signature"},
 }
-NEED_A_DEVICE = {"move_key", "zeroise_device"}
+NEED_A_DEVICE = {"move_key": "device_unavailable", "zeroise_device": "invalid_request"}
 
 
 @pytest.fixture(scope="module")
@@ -103,7 +103,7 @@ def test_a_server_replies_as_the_examples_do(server, routes):
         response = server.http.request(method, url, params=given["query"], json=body)
         reply, (status, content) = response.json(), success(operation)
         if name in NEED_A_DEVICE:
-            assert reply["code"] == "device_unavailable"
+            assert reply["code"] == NEED_A_DEVICE[name]
             continue
         varying = OF_THE_MOMENT | RANDOM.get(name, set())
         assert without(reply, varying) == without(content["example"], varying), name

@@ -85,15 +85,15 @@ class Pool:
         )
 
     async def zeroise(self, url: str) -> None:
-        for slot in self.slots:
-            if slot.port == port_of(url) and (device := slot.device):
-                try:
-                    await device.zeroise()
-                except DeviceFailure as failure:
-                    detail = f"The device did not confirm it: {failure}. Cut its power."
-                    raise Refusal(Code.DEVICE_UNAVAILABLE, detail) from None
-                return
-        raise Refusal(
-            Code.DEVICE_UNAVAILABLE,
-            "No device is in service at that URL; GET /v1/status gives each one's url and state.",
-        )
+        slot = next((slot for slot in self.slots if slot.port == port_of(url)), None)
+        if slot is None:
+            raise Refusal(
+                Code.INVALID_REQUEST, "device is none of this server's. GET /v1/status lists them."
+            )
+        if slot.device is None:
+            raise Refusal(Code.DEVICE_UNAVAILABLE, "It is not in service. Cut its power.")
+        try:
+            await slot.device.zeroise()
+        except DeviceFailure as failure:
+            detail = f"It did not confirm the order: {failure}. Cut its power."
+            raise Refusal(Code.DEVICE_UNAVAILABLE, detail) from None
