@@ -35,10 +35,11 @@ CMD ["serve"]
 
 FROM installed AS simulator
 ENV XDG_CACHE_HOME=/opt/lutlock/cache
-# The RTL is compiled now, so the compiler need not stay.
+# The RTL is compiled now, so the compiler need not stay. Each start makes links beside the result.
 RUN apt-get update \
  && apt-get install --yes --no-install-recommends verilator g++ make \
  && lutlock device test sim \
+ && chown -R lutlock: $XDG_CACHE_HOME \
  && apt-get purge --yes --autoremove g++ make \
  && rm -rf /var/lib/apt/lists/*
 USER 10001:10001

@@ -128,7 +128,7 @@ def test_files_that_cannot_serve_are_explained(tmp_path, openssl):
     for files, advice in [
         ((ours, other), "do not belong together"),
         ((ours, locked), "under a passphrase"),
-        ((ours, empty), "as PEM"),
+        ((ours, empty), "not PEM"),
         ((ours, ours, empty), "clients' CA"),
     ]:
         with pytest.raises(SetupError, match=advice):

@@ -125,8 +125,8 @@ def serve(
     logs.start(log_format)
     tls = None
     if tls_cert:
-        client_ca = str(tls_client_ca) if tls_client_ca else None
-        tls = Tls(str(tls_cert), str(tls_key or tls_cert), client_ca)
+        client_ca = str(tls_client_ca.expanduser()) if tls_client_ca else None
+        tls = Tls(str(tls_cert.expanduser()), str((tls_key or tls_cert).expanduser()), client_ca)
         tls.check()
     elif tls_key or tls_client_ca:
         raise SetupError("--tls-key and --tls-client-ca need --tls-cert.")

@@ -11,6 +11,7 @@ from cryptography import x509
 from lutlock_service.errors import SetupError
 
 _TLS_1_2_CIPHERS = "ECDHE+AESGCM:ECDHE+CHACHA20"
+_NOT_PEM = "one is missing, or is not PEM. A key in a file of its own goes in --tls-key"
 
 
 @dataclass(frozen=True)
@@ -67,4 +68,4 @@ def _cause(error: OSError) -> str:
         return str(error.strerror)
     if error.reason in ("KEY_VALUES_MISMATCH", "NO_CERTIFICATE_ASSIGNED"):
         return "they do not belong together"
-    return error.reason.lower().replace("_", " ") if error.reason else "not found there as PEM"
+    return error.reason.lower().replace("_", " ") if error.reason else _NOT_PEM
