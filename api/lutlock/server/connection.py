@@ -49,9 +49,7 @@ class Connection(HttpToolsProtocol):
 
     def connection_lost(self, exc: Exception | None) -> None:
         super().connection_lost(exc)
-        # Either would keep this object, and TLS's buffers with it, long after its client has gone.
-        self._unset_keepalive_if_required()
-        self.app = self._routes
+        self.app = self._routes  # A method of its own would make it a cycle.
 
     def tick(self) -> None:
         is_our_turn = self.cycle and not self.cycle.response_complete and not self.flow.write_paused
@@ -68,7 +66,6 @@ class Connection(HttpToolsProtocol):
             self.transport.close()
 
     def data_received(self, data: bytes) -> None:
-        self._unset_keepalive_if_required()
         self._unparsed += len(data)
         try:
             self.parser.feed_data(data)
@@ -104,6 +101,12 @@ class Connection(HttpToolsProtocol):
         self._seconds_left, self._unparsed = IDLE_SECONDS, 0
         if not self.parser.should_upgrade():
             super().on_message_complete()
+
+    def on_response_complete(self) -> None:
+        if self.pipeline:
+            super().on_response_complete()
+        elif not self.transport.is_closing():
+            self.flow.resume_reading()  # uvicorn would also set a timer, which `tick` replaces.
 
     async def _serve(self, scope: Scope, receive: Receive, send: Send) -> None:
         newest: Any = self.cycle

@@ -15,7 +15,7 @@ import uvloop
 
 from lutlock.server import logs
 from lutlock.server.app import create_app
-from lutlock.server.connection import HEAD_SECONDS, IDLE_SECONDS, Connection
+from lutlock.server.connection import HEAD_SECONDS, Connection
 from lutlock.server.metrics import MetricsRoute
 from lutlock.server.orders import DRAIN_SECONDS, NOTICE_SECONDS, Orders
 from lutlock.server.tls import Tls
@@ -38,7 +38,6 @@ class Worker(uvicorn.Server):
             access_log=False,
             proxy_headers=False,
             server_header=False,
-            timeout_keep_alive=IDLE_SECONDS,
             timeout_lame_duck=NOTICE_SECONDS,
             timeout_graceful_shutdown=DRAIN_SECONDS,
         )
