@@ -14,10 +14,10 @@ x-lutlock: &lutlock
   tmpfs: [/tmp]
   volumes:
     - secrets:/var/lib/lutlock
-    - socket:/var/run/postgresql
+    - socket:/run/postgresql
 
 x-store: &store
-  LUTLOCK_DATABASE: postgresql://lutlock@/lutlock?host=/var/run/postgresql
+  LUTLOCK_DATABASE: postgresql://lutlock@/lutlock?host=/run/postgresql
 
 services:
   # It has no network, so it needs no password: only a container with its socket can reach it.
