@@ -24,7 +24,7 @@ POINT = PEER.public_key
         (Peer(7, ec.SECP521R1()).compressed, "wrong_curve", "P-521"),
         (POINT[:-2], "invalid_public_key", "length: 64 bytes"),
         (POINT[:-1], "invalid_public_key", "odd number"),
-        ("", "invalid_public_key", "length: 0 bytes"),
+        ("", "invalid_public_key", "is empty"),
         ("06" + POINT[2:], "invalid_public_key", "first byte"),
         ("07" + POINT[2:], "invalid_public_key", "first byte"),
         ("not a key!", "invalid_public_key", "not hex"),

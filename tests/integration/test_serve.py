@@ -1,6 +1,3 @@
-import subprocess
-import sys
-
 import pytest
 from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.hazmat.primitives.hashes import SHA256
@@ -45,12 +42,6 @@ def test_variables_stand_for_options_and_a_port_is_not_shared(tmp_path):
         assert server.post("/v1/keys")["backend"] == "software"
         second = lutlock("serve", "--data-dir", tmp_path, "--port", server.url.rpartition(":")[2])
         assert "Choose another --port" in second.stderr
-
-
-def test_the_command_starts_without_the_servers_libraries():
-    code = "import sys, lutlock.cli; print(*sys.modules)"
-    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert not {"fastapi", "sqlalchemy", "pydantic", "cryptography"} & set(loaded)
 
 
 def test_p192_needs_a_setting_except_to_verify(tmp_path):

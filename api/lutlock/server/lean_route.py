@@ -72,8 +72,11 @@ class LeanRoute(APIRoute):
             "5XX": {"description": "The server cannot serve it now", **_PROBLEM},
         }
         options["operation_id"] = endpoint.__name__
-        super().__init__(path, endpoint, **options)
         hints = get_type_hints(endpoint)
+        fields = hints.get("body", _NoFields).model_fields.values()
+        if fields and not any(field.is_required() for field in fields):
+            options["openapi_extra"] = {"requestBody": {"required": False}}
+        super().__init__(path, endpoint, **options)
         unknown = hints.keys() - {"gate", "call", "body", "query", "return", *self.param_convertors}
         if unknown or self.dependencies:
             raise TypeError(f"{self.name} asks for what a lean route does not supply")
@@ -193,6 +196,8 @@ async def send_reply(
 
 async def _refuse_method(scope: Scope, send: Send) -> None:
     routes = [route for route in scope["router"].routes if route.path_regex.match(scope["path"])]
+    # As in OpenAPI, a fixed path such as /v1/keys/import comes before a pattern that it fits.
+    routes = [route for route in routes if not route.param_convertors] or routes
     allowed = ", ".join(sorted({method for route in routes for method in route.methods}))
     refusal = Refusal(Code.METHOD_NOT_ALLOWED, f"This path takes {allowed}.")
     await send_problem(send, refusal, new_request_id(), (b"allow", allowed.encode()))

@@ -6,7 +6,15 @@ from enum import StrEnum
 from typing import Annotated
 from uuid import UUID
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, PlainValidator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    PlainValidator,
+    WithJsonSchema,
+)
 
 from lutlock_service import encoding
 from lutlock_service.backends.fallback import Pin
@@ -83,9 +91,12 @@ class Input(BaseModel):
     )
 
 
+_ID_OR_BLANK = {"anyOf": [{"type": "string", "format": "uuid"}, {"type": "string", "const": ""}]}
+
+
 class PageQuery(Input):
-    after: UUID | None = None
-    """The `next` of the page before."""
+    after: Annotated[UUID | None, WithJsonSchema(_ID_OR_BLANK)] = None
+    """The `next` of the page before, or blank for the first."""
     limit: PageSize = 100
 
 
