@@ -55,6 +55,7 @@ def soak(server, seconds, rate):
     """Returns (requests so far, bytes in all) at even intervals."""
     pids = [server.process.pid, *server.children(workers=True)]
     samples, start = [], time.monotonic()
+    due = start
     for number, (status, reply) in enumerate(requests(server), 1):
         assert reply.status_code == status, reply.text
         if len(samples) == SAMPLES:
@@ -63,7 +64,9 @@ def soak(server, seconds, rate):
             samples.append((number, sum(each := memory(pids))))
             mebibytes = "  ".join(f"{size / 2**20:6.1f}" for size in each)
             print(f"{time.monotonic() - start:5.0f} s {number:9,} requests  {mebibytes} MiB")
-        time.sleep(max(0, start + number / rate - time.monotonic()))
+        # Lost time is not made up: a burst would raise the peak, and so pass for growth.
+        due = max(due + 1 / rate, now := time.monotonic())
+        time.sleep(due - now)
     return samples
 
 
