@@ -9,6 +9,7 @@ from botocore.auth import SigV4Auth
 from botocore.awsrequest import AWSRequest
 from botocore.credentials import Credentials
 
+from lutlock.server.kms.route import OPERATIONS
 from tests.clients.aws import REGION, credentials
 
 BODY = b'{"KeyId": "alice"}'
@@ -93,3 +94,14 @@ def test_the_secret_is_shown_once_and_never_stored_in_the_clear(server, token):
     for place in (stored, shown.encode()):
         assert token["access_key_id"].encode() in place
         assert token["secret_access_key"].encode() not in place
+
+
+def test_sealed_every_operation_is_refused(server, token):
+    server.post("/v1/seal")
+    try:
+        for target in OPERATIONS:
+            headers = signed(server, token, headers={"X-Amz-Target": target})
+            response = server.http.post("/", headers=headers, content=BODY)
+            assert (response.status_code, "sealed" in response.text) == (503, True), target
+    finally:
+        server.post("/unseal", material=(server.data / "unseal.key").read_text())
