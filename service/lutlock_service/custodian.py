@@ -18,10 +18,10 @@ from lutlock_service.devices.doorkeeper import Doorkeeper, Simulators
 from lutlock_service.devices.pool import Pool
 from lutlock_service.devices.slot import Slot
 from lutlock_service.errors import Code, Refusal, SetupError
+from lutlock_service.keyhole import Keyhole
 from lutlock_service.keys.protection import ProtectionRule
 from lutlock_service.seal import MasterKey, StoreKeys
 from lutlock_service.store import database
-from lutlock_service.unsealing import Seal, Unsealing
 
 T = TypeVar("T")
 
@@ -40,8 +40,7 @@ class Custodian:
         allow_p192: bool = False,
         protection_rule: ProtectionRule = ProtectionRule.HOST,
     ) -> None:
-        with database.transaction(directory.database, writable=False) as connection:
-            self._unsealing = Unsealing(Seal.read(connection))
+        self._keyhole = Keyhole(directory)
         self._directory = directory
         self._pool = Pool(slots, directory.path)
         self._simulators = simulators
@@ -70,6 +69,7 @@ class Custodian:
                 watching.cancel()
                 await self._pool.close()
         finally:
+            self._keyhole.close()
             self._log.note(Event.STOP)
             await self._log.close()
 
@@ -124,25 +124,21 @@ class Custodian:
     async def unseal(self, material: str | None) -> SealStatus:
         if self._keys is None:
             with _refusing(Code.STORE_UNAVAILABLE):
-                seal = await self._log.transact(Seal.read)  # There may have been a rekey.
-            if seal != self._unsealing.seal:
-                self._unsealing = Unsealing(seal)
+                await self._keyhole.follow_rekey()
         if self._keys is None and material is not None:
-            try:
-                master = self._unsealing.add(material)
-            except SetupError as error:
-                raise Refusal(Code.WRONG_UNSEAL_MATERIAL, str(error)) from None
+            master = self._keyhole.offer(material)
             if master is not None:
                 with _refusing(Code.AUDIT_UNAVAILABLE):
                     await self._open(master)
-                self._log.note(Event.UNSEAL)
+                self._log.note(Event.UNSEAL, f"refused={self._keyhole.refused}")
+                self._keyhole.refused = 0
                 logger.info("Unsealed")
                 await self._open_devices(master)
         return self._seal_status()
 
     async def _start(self) -> MasterKey | None:
         self._log.note(Event.START)
-        seal = self._unsealing.seal
+        seal = self._keyhole.seal
         if seal.threshold is not None:
             logger.warning("Sealed until `lutlock unseal` has been given %d shares", seal.threshold)
             return None
@@ -155,7 +151,8 @@ class Custodian:
 
     async def _open(self, master: MasterKey) -> None:
         await self._log.unseal(master)
-        self._keys, self._unsealing = master.store_keys(), Unsealing(self._unsealing.seal)
+        self._keys = master.store_keys()
+        self._keyhole.forget_shares()
         self._sealed.clear()
 
     async def _open_devices(self, master: MasterKey) -> None:
@@ -164,8 +161,8 @@ class Custodian:
 
     def _seal_status(self) -> SealStatus:
         state = SealState.SEALED if self._keys is None else SealState.UNSEALED
-        seal = self._unsealing.seal
-        return SealStatus(state, seal.threshold, seal.share_count, self._unsealing.entered)
+        seal = self._keyhole.seal
+        return SealStatus(state, seal.threshold, seal.share_count, self._keyhole.entered)
 
 
 @contextmanager

@@ -29,8 +29,10 @@ _ROWS_AT_A_TIME = 1000
 def begin_store(connection: Connection, material: Material, admin_secret: str) -> None:
     master = MasterKey()
     database.migrate(connection)
-    Seal.around(master, material).write(connection)
-    head = stored_head.begin(connection, Head().signed(master.audit_keys()))
+    head = stored_head.begin(connection, Head())
+    head = stored_head.write_seal(
+        connection, head, Seal.around(master, material), master.audit_keys()
+    )
     record(connection, master, [new_admin(admin_secret)], head)
 
 
@@ -48,10 +50,10 @@ def new_admin(secret: str) -> Entry:
 
 def rekey(connection: Connection, master: MasterKey, *, old: Seal, new: Seal) -> None:
     detail = f"threshold={new.threshold} shares={new.share_count}" if new.threshold else "key_file"
-    record(connection, master, [Entry(Event.REKEY, detail=detail)])
+    head = record(connection, master, [Entry(Event.REKEY, detail=detail)])
     if Seal.read(connection) != old:
         raise SetupError("Another rekey finished first, and this one has changed nothing.")
-    new.write(connection)
+    stored_head.write_seal(connection, head, new, master.audit_keys())
 
 
 def record(

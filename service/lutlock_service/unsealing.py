@@ -75,6 +75,9 @@ class Seal(NamedTuple):
     def share_count(self) -> int | None:
         return len(self.share_digests.split()) or None
 
+    def digest(self) -> str:
+        return hashlib.sha256(to_json(self, bytes_mode="hex")).hexdigest()
+
     def open(self, unseal_key: bytes) -> MasterKey:
         try:
             wrapped = bytes.fromhex(self.wrapped_master_key)

@@ -14,8 +14,8 @@ RANDOM = {
     "one_time_ecdh": {"public_key", "shared_secret"},
     "export_key": {"ciphertext"},
     "create_token": {"token"},
-    "read_audit_head": {"epoch", "public_key", "signature"},
-    "read_status": {"version", "devices", "epoch", "public_key", "signature"},
+    "read_audit_head": {"epoch", "seal_hash", "public_key", "signature"},
+    "read_status": {"version", "devices", "epoch", "seal_hash", "public_key", "signature"},
 }
 NEED_A_DEVICE = {"move_key": "device_unavailable", "zeroise_device": "invalid_request"}
 

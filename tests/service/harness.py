@@ -13,7 +13,6 @@ from lutlock_service.keys.key import Usage
 from lutlock_service.operations.create_key import CreateKey
 from lutlock_service.operations.tokens import CreateToken
 from lutlock_service.store import database
-from lutlock_service.unsealing import Seal
 from tests.databases import query
 
 
@@ -71,5 +70,5 @@ def sql(directory, statement, *parameters):
 
 def verified(directory, *, unseal=True, saved=None):
     with database.transaction(directory.database, writable=False) as connection:
-        master = directory.unseal(Seal.read(connection)) if unseal else None
+        master = directory.unseal(directory.read_seal()) if unseal else None
         return verify(connection, master=master, saved=saved)

@@ -107,11 +107,16 @@ async def test_an_old_copy_written_over_the_store_is_told_from_a_vacuum(director
 
 
 @pytest.mark.parametrize("database_url", ["postgres"], indirect=True)
-async def test_a_replica_that_hangs_loses_the_write_lock(any_directory, database_url, monkeypatch):
+@pytest.mark.parametrize("serving", [True, False])
+async def test_a_replica_or_a_command_that_hangs_loses_the_write_lock(
+    any_directory, database_url, monkeypatch, serving
+):
     async with running(any_directory) as service:
         with monkeypatch.context() as patch:
             patch.setattr(postgres, "PATIENCE", 1)
-            hung = database.open_engine(any_directory.database, writable=True).connect()
+            hung = database.open_engine(
+                any_directory.database, writable=True, serving=serving
+            ).connect()
         hung.exec_driver_sql("SELECT seq FROM head FOR UPDATE")
         await service.create("alice")
         hung.invalidate()

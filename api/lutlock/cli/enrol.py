@@ -39,15 +39,11 @@ def enrol(
     import asyncio
 
     from lutlock_service.devices.enrolling import Enrolling
-    from lutlock_service.store.database import transaction
-    from lutlock_service.unsealing import Seal
 
     directory = locate(data_dir, database, unseal_key)
-    with transaction(directory.database, writable=False) as connection:
-        seal = Seal.read(connection)
     enrolling = Enrolling(
         directory,
-        material.master_key(directory, seal, share),
+        material.open_store(directory, share),
         url.strip(),
         check_identity=lambda found: check_identity(found, identity),
         replace=replace,

@@ -139,7 +139,7 @@ class Api:
 
     @call
     def delete_key(self, key: str, *, days: int | None = None) -> Script[replies.ChangedKey]:
-        """Stop every use now, and destroy the key at its `delete_at`: 7 to 30 days on."""
+        """Stop every use now, and destroy the key after its `delete_at`: 7 to 30 days on."""
         query = {"days": days}
         return self._wire.ask(replies.ChangedKey.read, "DELETE /v1/keys/{}", key, body=query)
 

@@ -180,6 +180,7 @@ class Head(Reply):
     pruned_seq: int
     pruned_hash: bytes
     kept_hash: bytes
+    seal_hash: bytes
     public_key: bytes
     signature: bytes
 

@@ -69,6 +69,8 @@ class Head(NamedTuple):
     """The chain in the store goes on from this record. Up to it, the chain is in archives."""
     kept_hash: str = GENESIS.hex()
     """A chain of only the pruned records that changed a row, which the store keeps."""
+    seal_hash: str = ""
+    """Of the seal's row, which says what opens the store and its backups."""
     public_key: str = ""
     signature: str = ""
 

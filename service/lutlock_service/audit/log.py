@@ -11,10 +11,10 @@ from typing import TypeVar
 from sqlalchemy import Connection
 
 from lutlock_service import clock
-from lutlock_service.access.actions import Action
 from lutlock_service.audit import stored_head
 from lutlock_service.audit.chain import Head
 from lutlock_service.audit.entry import Entry, Event, Receipt
+from lutlock_service.audit.eraser import Eraser
 from lutlock_service.audit.group_commit import GroupCommit, audit_unavailable
 from lutlock_service.audit.stored_head import Damaged
 from lutlock_service.audit.writer import Writer
@@ -29,9 +29,6 @@ COMMIT_TIMEOUT = 4.0
 
 RETRY_INTERVAL = 0.5
 WATCH_INTERVAL = 1.0
-
-_ERASING = (Action.MOVE_KEY, Event.DESTROY_KEY)
-"""After these, the row as it was must not stay on the disk."""
 
 T = TypeVar("T")
 
@@ -52,7 +49,7 @@ class AuditLog:
         self._pen: tuple[AuditKeys, Writer] | None = None
         self._thread = ThreadPoolExecutor(1, "audit")
         self._group = GroupCommit(self._commit_group)
-        self._must_erase = True  # The last run may have ended before it could.
+        self._eraser = Eraser(self._engine)
         self._notes: list[Entry] = []
         self._noting: asyncio.Task[None] | None = None
 
@@ -141,10 +138,7 @@ class AuditLog:
             return stored_head.lock(connection, keys, self.head), []
 
         self.head, receipts = self._transact(write)
-        erasing = any(entry.action in _ERASING for entry in entries if entry.row)
-        if erasing or (self._must_erase and not entries):
-            with self._engine.connect() as connection:
-                self._must_erase = not database.erase_old_rows(connection)
+        self._eraser.after_commit(entries)
         return receipts
 
     def _transact(self, work: Callable[[Connection], T]) -> T:

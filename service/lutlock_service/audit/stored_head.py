@@ -1,19 +1,26 @@
 """The head's row, which is also the store's write lock. It is believed only once checked."""
 
-from sqlalchemy import Connection, insert, select, update
+from sqlalchemy import Connection, insert, select, true, update
 
 from lutlock_service.audit.chain import Head
 from lutlock_service.errors import SetupError
 from lutlock_service.seal import AuditKeys
 from lutlock_service.store import schema
+from lutlock_service.unsealing import Seal
 
 _audit, _head = schema.audit.c, schema.head.c
 
-_LOCK = select(
-    schema.head,
-    select(_audit.hash).where(_audit.seq == _head.seq).scalar_subquery(),
-    select(_audit.seq).where(_audit.seq == _head.pruned_seq + 1).scalar_subquery(),
-).with_for_update(of=schema.head)
+_LOCK = (
+    select(
+        schema.head,
+        schema.seal,
+        select(_audit.hash).where(_audit.seq == _head.seq).scalar_subquery(),
+        select(_audit.seq).where(_audit.seq == _head.pruned_seq + 1).scalar_subquery(),
+    )
+    .select_from(schema.head.outerjoin(schema.seal, true()))
+    .with_for_update(of=schema.head)
+)
+_HEAD_SIZE = len(Head._fields)
 _WRITE = update(schema.head)
 
 
@@ -36,13 +43,17 @@ def write(connection: Connection, head: Head) -> Head:
 
 
 def lock(connection: Connection, keys: AuditKeys, known: Head | None) -> Head:
-    """The head, if it is genuine, the log has both its ends, and it continues `known`."""
+    """The head, if it is genuine, continues `known`, and has its seal and both ends of its log."""
     stored = connection.execute(_LOCK).first()
     if stored is None:
         raise Damaged("its head is missing")
-    head, (last_hash, first_seq) = Head._make(stored[:-2]), stored[-2:]
+    head, seal = Head._make(stored[:_HEAD_SIZE]), Seal._make(stored[_HEAD_SIZE:-2])
+    last_hash, first_seq = stored[-2:]
     is_empty = head.seq == head.pruned_seq
-    if head == known and (is_empty or (first_seq and last_hash == bytes.fromhex(head.hash))):
+    is_unchanged = head == known and (
+        is_empty or (first_seq and last_hash == bytes.fromhex(head.hash))
+    )
+    if is_unchanged and seal.digest() == head.seal_hash:
         return head
 
     # Another replica has written. Having waited for its lock, PostgreSQL gave us its head but not
@@ -56,7 +67,19 @@ def lock(connection: Connection, keys: AuditKeys, known: Head | None) -> Head:
         raise Damaged(f"it does not end at its head, record {head.seq}")
     if not first_seq and _hash_at(connection, head.pruned_seq + 1) is None:
         raise Damaged(f"its first record, {head.pruned_seq + 1}, is missing")
+    if not has_its_seal(connection, head):
+        raise Damaged("the seal's row is not the one that its head names")
     return head
+
+
+def has_its_seal(connection: Connection, head: Head) -> bool:
+    found = connection.execute(select(schema.seal))
+    return [Seal._make(row).digest() for row in found] == [head.seal_hash]
+
+
+def write_seal(connection: Connection, head: Head, seal: Seal, keys: AuditKeys) -> Head:
+    seal.write(connection)
+    return write(connection, head._replace(seal_hash=seal.digest()).signed(keys))
 
 
 def continues(connection: Connection, head: Head, earlier: Head) -> bool:

@@ -10,7 +10,7 @@ from typing import Any
 from sqlalchemy import Connection, func, select, union_all
 from sqlalchemy.exc import DBAPIError
 
-from lutlock_service.audit import chain
+from lutlock_service.audit import chain, stored_head
 from lutlock_service.audit.chain import Head, Record
 from lutlock_service.audit.conduct import Conduct
 from lutlock_service.audit.walk import Tampered, Walk, check_saved, marks_of
@@ -43,6 +43,11 @@ def verify(
     _check_kept(connection, head, conduct)
     _walk(connection, head, conduct, keys, saved).end_at(head, public_key)
     check_saved(saved, public_key, after=head.pruned_seq, head=head)
+    if not stored_head.has_its_seal(connection, head):
+        raise Tampered(
+            "The seal's row was edited or put back, so the present unseal material may open "
+            "neither the store nor a new backup."
+        )
     if master:
         _check_macs(connection, Rows(master.store_keys().rows))
     _check_rows_are_newest(connection)

@@ -66,10 +66,9 @@ def _restore(
         database.migrate(connection)
         salvage = Salvage(connection, master)
         head = salvage.load(backup) if fault else _load(connection, backup, master)
-        backup.header.seal.write(connection)
 
-        head = head._replace(generation=head.generation + 1).signed(master.audit_keys())
-        stored_head.write(connection, head)
+        head = head._replace(generation=head.generation + 1)
+        head = stored_head.write_seal(connection, head, backup.header.seal, master.audit_keys())
         detail = f"generation={head.generation} backup_time={backup.header.time}"
         outcome = Code.STORE_TAMPERED if fault else OK
         restored = Entry(Event.RESTORE, outcome=outcome, detail=detail)

@@ -78,6 +78,8 @@ def transaction(location: Location, *, writable: bool, as_is: bool = False) -> I
             from lutlock_service.store import postgres
 
             postgres.exclude_operators(connection)
+            if as_is and is_blank(connection):
+                postgres.allow_pauses(connection)
         if not as_is:
             if is_blank(connection):
                 raise SetupError(f"There is no store at {location}. {_SET_UP}.")

@@ -18,8 +18,8 @@ T = TypeVar("T")
 PATIENCE = 5
 """Seconds of silence after which a server and its database drop their connection.
 
-One is thus freed from a database that hangs, and the other from a replica that hangs while it
-holds the write lock.
+One is thus freed from a database that hangs, and the other from a replica or a command that hangs
+while it holds the write lock.
 """
 
 _DEFAULTS: dict[str, Any] = {
@@ -78,7 +78,7 @@ def open_engine(address: Address, *, writable: bool, lock_timeout: float, servin
     conninfo = make_conninfo(**_DEFAULTS | address.parameters | {"client_encoding": "utf8"})
     settings = {
         "lock_timeout": f"{lock_timeout}s",
-        "idle_in_transaction_session_timeout": f"{PATIENCE}s" if serving else "0",
+        "idle_in_transaction_session_timeout": f"{PATIENCE}s" if serving or writable else "0",
         "default_transaction_read_only": "off" if writable else "on",
     }
 
@@ -107,6 +107,11 @@ def open_engine(address: Address, *, writable: bool, lock_timeout: float, servin
 def exclude_operators(connection: Connection) -> None:
     """Until the transaction ends. A blank store has no head to lock."""
     connection.execute(select(func.pg_advisory_xact_lock(_OPERATORS_LOCK)))
+
+
+def allow_pauses(connection: Connection) -> None:
+    """Until the transaction ends. No server waits for a store that is still being made."""
+    connection.execute(select(func.set_config("idle_in_transaction_session_timeout", "0", True)))
 
 
 def insert_many(connection: Connection, table: Table, rows: Sequence[Sequence[Any]]) -> None:

@@ -154,6 +154,7 @@ head = Table(
     Column("pruned_seq", _Seq, nullable=False),
     Column("pruned_hash", Text, nullable=False),
     Column("kept_hash", Text, nullable=False),
+    Column("seal_hash", Text, nullable=False),
     Column("public_key", Text, nullable=False),
     Column("signature", Text, nullable=False),
 )

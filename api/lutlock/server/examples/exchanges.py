@@ -118,6 +118,7 @@ _HEAD = {
     "pruned_seq": 0,
     "pruned_hash": "00" * 32,
     "kept_hash": "00" * 32,
+    "seal_hash": "50d858e0985ecc7f60418aaf0cc5ab587f42c2570a884095a9e8ccacd0f6545c",
     "public_key": "3f7f117954aaf2414cf5c8427e681867356bff3a3f71da50129daa8218fb6654",
     "signature": "4e094fbaead4a9a6f0f99412535ff432d470b72398828a1dd5043f11024b07b5"
     "061bf3e557d929798671448ed83b68627f0516c0b685cd41ec8c7e4c3a24af02",

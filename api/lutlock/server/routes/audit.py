@@ -96,6 +96,7 @@ class HeadReply:
     pruned_seq: int
     pruned_hash: str
     kept_hash: str
+    seal_hash: str
     public_key: str
     signature: str
 

@@ -75,7 +75,7 @@ async def enable_key(call: Call, key: str) -> ChangedKeyReply:
 async def delete_key(
     call: Call, key: str, query: Annotated[DeletionQuery, Query()]
 ) -> ChangedKeyReply:
-    """Stop every use of a key now, and destroy it at `delete_at`."""
+    """Stop every use of a key now, and destroy it within a day after `delete_at`."""
     return await _change(call, DeleteKey(key, query.days))
 
 

@@ -109,6 +109,7 @@ def upgrade() -> None:
         Column("pruned_seq", seq, nullable=False),
         Column("pruned_hash", Text, nullable=False),
         Column("kept_hash", Text, nullable=False),
+        Column("seal_hash", Text, nullable=False),
         Column("public_key", Text, nullable=False),
         Column("signature", Text, nullable=False),
     )
