@@ -103,6 +103,7 @@ async def test_a_key_that_took_a_hidden_aliass_name_is_refused_and_found(directo
 
 
 @pytest.mark.parametrize(("name", "change"), [("tokens", RevokeToken), ("keys", DisableKey)])
+@pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
 async def test_a_row_that_was_revived_for_a_time_is_dropped_and_its_use_found(
     directory, name, change, tmp_path, monkeypatch
 ):

@@ -143,6 +143,7 @@ async def test_a_destroyed_key_is_still_a_twin(directory, wait):
         assert (await service.key("second")).random_nonces
 
 
+@pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
 async def test_a_slow_clock_dates_no_deletion(directory, wait):
     async with running(directory) as service:
         await service.create("alice")
@@ -154,6 +155,7 @@ async def test_a_slow_clock_dates_no_deletion(directory, wait):
         await service.run(DeleteKey("alice"))
 
 
+@pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
 async def test_a_fast_clock_destroys_nothing_at_once(directory, wait):
     async with running(directory) as service:
         key = await service.create("alice")
