@@ -61,11 +61,8 @@ class Supervisor:
 
     async def __aenter__(self) -> Self:
         self._task = asyncio.create_task(self._supervise())
-        self._task.add_done_callback(lambda _: self._attempted.set())
         try:
             await self._attempted.wait()
-            if self._task.done():
-                self._task.result()
         except asyncio.CancelledError:
             self._task.cancel()
             raise
@@ -81,14 +78,15 @@ class Supervisor:
         while True:
             try:
                 await self._serve()
-            except DeviceFailure as failure:
-                self._report(None, str(failure))
-                refusals = 0
-                await asyncio.sleep(_RETRY_SECONDS)
             except Unwelcome as refusal:
                 self._report(None, str(refusal), refusal)
                 await asyncio.sleep(_BACK_OFF_SECONDS[refusals])
                 refusals = min(refusals + 1, len(_BACK_OFF_SECONDS) - 1)
+            except Exception as error:  # Anyone on the wire can answer, and must not end the watch.
+                strange = f"the device could not be understood ({type(error).__name__})"
+                self._report(None, str(error) if isinstance(error, DeviceFailure) else strange)
+                refusals = 0
+                await asyncio.sleep(_RETRY_SECONDS)
 
     async def _serve(self) -> None:
         device = await Device.open(self.url, credentials=self._credentials, deadline=self._deadline)

@@ -69,13 +69,13 @@ class Puppet:
         answer = bytes([status, 0]) + (payload(message[2:]) if callable(payload) else payload)
         self.send(encode_reply(request.number, self._responder.seal(request.payload, answer)))
 
-    async def shake_hands(self, *, in_the_clear=None, **described):
+    async def shake_hands(self, *, in_the_clear=None, status=Status.OK, **described):
         self._responder = Responder(IDENTITY)
         assert (await self.answer(in_the_clear or description(**described))).opcode == Opcode.INFO
         hello = await self.request()
         self.send(encode_reply(hello.number, self._responder.hello(hello.payload)))
         self._responder.confirm((await self.answer()).payload)
-        await self.answer_sealed(description(**described))
+        await self.answer_sealed(description(**described), status)
 
     async def open(self, deadline=30, **described):
         opening = Device.open(self.url, deadline=deadline)

@@ -7,7 +7,7 @@ import signal
 
 import pytest
 
-from lutlock_driver.commands import Profile
+from lutlock_driver.commands import Profile, Status
 from lutlock_driver.curves import SECP256K1
 from lutlock_driver.device import Device
 from lutlock_driver.errors import DeviceFailure, Refused
@@ -154,3 +154,11 @@ async def test_a_device_with_wrong_answers_never_enters_service(puppet, changes)
         await answering
         await changes.expect(False, "wrong secp256k1 public key")
         assert supervisor.device is None
+
+
+async def test_an_answer_that_no_device_should_give_does_not_end_the_watch(puppet, changes):
+    answering = asyncio.create_task(puppet.shake_hands(status=Status.LOCKED))
+    async with Supervisor(puppet.url, on_change=changes):
+        await answering
+        await changes.expect(False, "could not be understood (Refused)")
+        await puppet.shake_hands()
