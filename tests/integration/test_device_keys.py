@@ -12,6 +12,8 @@ from lutlock_service.data_directory import DataDirectory
 from lutlock_service.store import database
 from lutlock_service.unsealing import Seal
 from tests.api.checks import EVERY_USAGE, assert_refused
+from tests.docs import pages
+from tests.docs.test_pages import ROOT, run
 from tests.integration import traces
 from tests.integration.board import Board, Cable
 from tests.integration.load import Load, assert_keys_work
@@ -73,6 +75,14 @@ def test_each_way_in_gives_a_key_that_works_and_shows_its_origin(server):
         assert_refused(server, export, 403, "not_exportable", "never leaves")
         pinned = server.http.post(f"{path}/ecdh", json=EXCHANGE | {"backend": "software"})
         assert_refused(server, pinned, 400, "unsupported_backend", "never in software")
+
+
+def test_the_manuals_first_steps_work(server, tmp_path):
+    marked = (ROOT / "docs/devices.md").read_text()
+    [steps, *_] = pages.blocks(marked.replace("<!-- not run: needs the simulated device -->", ""))
+    ran = run(pages.script([steps]), tmp_path, server)
+    assert ran.returncode == 0, ran.stdout
+    assert {server.get(f"/v1/keys/{n}")["protection"] for n in ("vault", "older")} == {"device"}
 
 
 def test_a_signature_does_not_depend_on_where_its_key_is(server):

@@ -4,6 +4,7 @@ import asyncio
 import gc
 import subprocess
 from contextlib import asynccontextmanager
+from dataclasses import replace
 
 import pytest
 
@@ -11,6 +12,7 @@ from lutlock_driver import address
 from lutlock_driver import keys as blobs
 from lutlock_driver.channel import Channel
 from lutlock_driver.commands import COMMAND_HEADER, Command, Opcode, Status
+from lutlock_driver.description import DeviceInfo
 from lutlock_driver.device import Device
 from lutlock_driver.session import Credentials
 from lutlock_fpga.simulator import launcher
@@ -18,11 +20,13 @@ from lutlock_service.backends.fallback import Pin
 from lutlock_service.custody import DeviceState
 from lutlock_service.devices import pool
 from lutlock_service.devices.doorkeeper import Simulators
+from lutlock_service.devices.enrolling import Enrolling
 from lutlock_service.devices.slot import Slot
 from lutlock_service.errors import Code
 from lutlock_service.hsm import Hsm
 from lutlock_service.keys.key import Origin, Protection, Usage
 from lutlock_service.keys.protection import ProtectionRule
+from lutlock_service.operations.aliases import SetAlias
 from lutlock_service.operations.device_keys import MoveKey
 from lutlock_service.operations.ecdh import Ecdh, OneTimeEcdh
 from lutlock_service.operations.life_cycle import DisableKey
@@ -109,6 +113,7 @@ async def test_a_key_goes_only_to_a_device_with_its_root_secret(directory):
     with launcher.child(root=b"r" * 32) as other:
         slots = Slot("sim"), Slot(other.url)
         async with serving(directory, *slots) as service:
+            await service.caller()  # Once it is cached, the two requests keep their order.
             keys = await asyncio.gather(*(service.create(**DEVICE) for _ in range(2)))
             assert [key.device for key in keys] == [slot.status().identity for slot in slots]
             await asyncio.gather(*(assert_works(service, keys[1]) for _ in range(4)))
@@ -238,6 +243,23 @@ async def test_a_move_leaves_no_host_copy_on_disk_or_in_a_cache(directory):
     verified(directory)
 
 
+async def test_a_second_try_of_a_move_does_not_follow_an_alias(directory, monkeypatch):
+    honest = Device.import_key
+
+    async def rotating(device, key):
+        monkeypatch.undo()
+        await service.run(SetAlias(name="current", key="new"))
+        return await honest(device, key)
+
+    async with serving(directory) as service:
+        for name in ("old", "new"):
+            await service.create(name)
+        await service.run(SetAlias(name="current", key="old"))
+        monkeypatch.setattr(Device, "import_key", rotating)
+        assert (await service.run(MoveKey("current"))).result.name == "old"
+        assert (await service.key("new")).protection == Protection.HOST
+
+
 async def test_the_server_can_prefer_or_demand_the_device(directory):
     async with serving(directory, protection_rule=ProtectionRule.DEVICE) as service:
         assert (await service.create()).protection == Protection.DEVICE
@@ -261,6 +283,44 @@ async def test_a_boards_key_stops_being_device_born_before_a_simulator_opens_it(
     assert sql(directory, "SELECT key_id FROM audit WHERE action = 'expose_key'") == [(key.id,)]
 
 
+async def test_a_board_makes_no_device_born_key_once_a_simulator_has_had_its_root(
+    directory, monkeypatch
+):
+    honest = DeviceInfo.read
+
+    async def origin_on_a_board():
+        """The simulator, passed off as one."""
+        with monkeypatch.context() as patch:
+            patch.setattr(DeviceInfo, "read", lambda text: replace(honest(text), simulated=False))
+            patch.setattr(blobs.DeviceKey, "origin", blobs.Origin(0))
+            consent = {"check_identity": print, "replace": False, "strand_keys": False}
+            master = directory.unseal(directory.read_seal())
+            await Enrolling(directory, master, "sim", **consent).run()
+            async with serving(directory) as service:
+                return (await service.create(**DEVICE)).origin
+
+    assert await origin_on_a_board() == Origin.DEVICE
+    root_file = directory.path / "root.key"
+    root = root_file.read_bytes()
+    for secret in (root, b"r" * 32):  # The second takes over the port, so only the log remembers.
+        root_file.write_bytes(secret)
+        async with serving(directory, slot := Slot("sim:fast")):
+            assert slot.device
+        root_file.write_bytes(root)
+        assert await origin_on_a_board() == Origin.SIMULATOR
+
+
+async def test_exposing_keys_does_not_make_an_old_row_good_again(directory):
+    async with serving(directory) as service:
+        await service.create("alice", **DEVICE)
+        await service.change(await service.key("alice"), origin=Origin.DEVICE)
+        sql(directory, "CREATE TABLE old AS SELECT * FROM keys")
+        await service.run(DisableKey("alice"))
+    sql(directory, "REPLACE INTO keys SELECT * FROM old")
+    async with serving(directory, Slot("sim:fast")) as service:
+        assert (await refusal_of(service.key("alice"))).code is Code.STORE_TAMPERED
+
+
 @pytest.mark.parametrize(
     ("statement", "cause"),
     [
@@ -277,7 +337,7 @@ async def test_editing_an_enrolment_opens_the_port_to_no_device(directory, state
 
 
 async def test_in_development_a_new_simulator_is_enrolled_unless_keys_need_the_old(
-    directory, monkeypatch
+    directory, monkeypatch, caplog
 ):
     root_file, honest, sent = directory.path / "root.key", Device.ask, []
 
@@ -291,9 +351,11 @@ async def test_in_development_a_new_simulator_is_enrolled_unless_keys_need_the_o
         await service.create(**DEVICE)
         root_file.unlink()
     monkeypatch.setattr(Device, "ask", noting)
+    caplog.set_level("INFO")
     async with serving(directory, slot := Slot("sim")):
         assert slot.status().state is DeviceState.WRONG_DEVICE
     assert set(sent) == {Command.DESCRIBE}
+    assert f"keep a copy of {root_file}" in caplog.text
 
 
 async def test_sealing_frees_the_port_and_drops_the_credentials(directory):

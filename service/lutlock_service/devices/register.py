@@ -8,9 +8,9 @@ from lutlock_service.audit.entry import Entry, Event
 from lutlock_service.devices.enrolment import Enrolment
 from lutlock_service.keys.key import Key, KeyState, Origin
 from lutlock_service.store import schema
-from lutlock_service.store.rows import Rows
+from lutlock_service.store.rows import SELECT, Rows
 
-_keys, _enrolments = schema.keys.c, schema.enrolments.c
+_keys, _enrolments, _audit = schema.keys.c, schema.enrolments.c, schema.audit.c
 
 
 class Register:
@@ -20,7 +20,7 @@ class Register:
 
     def is_pinned(self) -> bool:
         """Asks the log too, so that removing the row does not open the port to any device."""
-        logged = select(schema.audit.c.seq).where(schema.audit.c.changed == self._port).limit(1)
+        logged = select(_audit.seq).where(_audit.changed == self._port).limit(1)
         return self.enrolment is not None or self._connection.scalar(logged) is not None
 
     def stranded_by(self, info: DeviceInfo) -> int:
@@ -39,7 +39,7 @@ class Register:
         """To be committed together."""
         old, identity = self.enrolment, info.identity.hex()
         new = Enrolment(self._port, identity, info.simulated, check_value.hex(), clock.now())
-        detail = f"{self._port}: identity={identity} simulated={str(info.simulated).lower()}"
+        detail = f"{self._port}: {_for_the_record(identity, info.simulated)}"
         if old:
             new = new._replace(seq=old.seq)
             detail += f" replaces={old.identity} stranded_keys={self.stranded_by(info)}"
@@ -47,8 +47,21 @@ class Register:
         return [Entry(Event.ENROL_DEVICE, detail=detail, row=new), *map(_expose, exposed)]
 
     def _born_in(self, identity: str) -> list[Key]:
-        born = select(schema.keys).where(_keys.device == identity, _keys.origin == Origin.DEVICE)
-        return [self._rows.authenticate(Key, each) for each in self._connection.execute(born).all()]
+        born = SELECT[Key].where(_keys.device == identity, _keys.origin == Origin.DEVICE)
+        return [self._rows.newest(Key, each) for each in self._connection.execute(born).all()]
+
+
+def is_exposed(connection: Connection, identity: str) -> bool:
+    """Whether a simulator has ever had this root secret. Its port may have been taken over."""
+    stored = select(_enrolments.id).where(_enrolments.identity == identity, _enrolments.simulated)
+    logged = select(_audit.seq).where(
+        _audit.action == Event.ENROL_DEVICE, _audit.detail.contains(_for_the_record(identity, True))
+    )
+    return bool(connection.scalar(select(stored.exists() | logged.exists())))
+
+
+def _for_the_record(identity: str, simulated: bool) -> str:
+    return f"identity={identity} simulated={str(simulated).lower()}"
 
 
 def _expose(key: Key) -> Entry:

@@ -8,6 +8,7 @@ from lutlock_service.backends import jobs
 from lutlock_service.backends.fallback import Pin
 from lutlock_service.backends.wrapping import Wrap
 from lutlock_service.devices.enrolment import port_of
+from lutlock_service.devices.register import is_exposed
 from lutlock_service.errors import Code, Refusal
 from lutlock_service.keys import curves
 from lutlock_service.keys.key import Key, Origin, Protection, Usage
@@ -28,7 +29,9 @@ async def into_device(attempt: Attempt, key: Key, scalar: bytes | None, pin: Pin
     job = Wrap(curves.BY_NAME[key.curve], usage, scalar)
     blob, public_key, holder = await attempt.compute_on_device(job, pin)
     if blobs.Origin.IMPORTED not in blob.origin:
-        simulated = blobs.Origin.SIMULATED in blob.origin
+        simulated = blobs.Origin.SIMULATED in blob.origin or await attempt.reader.read(
+            lambda store: is_exposed(store, holder.hex())
+        )
         key = key._replace(origin=Origin.SIMULATOR if simulated else Origin.DEVICE)
     key = key._replace(
         protection=Protection.DEVICE,
@@ -59,6 +62,7 @@ class MoveKey:
 
     async def perform(self, attempt: Attempt) -> Key:
         key = await attempt.use_current_key(self.key)
+        self.key = key.id  # A second try must not follow an alias to another key.
         if key.protection == Protection.HOST:
             moved = await into_device(attempt, key, key.reveal_scalar(attempt.wrapper), None)
             check_reopened(key, bytes.fromhex(moved.public_key))
