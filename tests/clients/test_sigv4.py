@@ -74,6 +74,13 @@ def test_malformed_requests(server, token):
     assert server.http.put("/").headers["allow"] == "GET, POST"
 
 
+@pytest.mark.parametrize("path", ["/", "/unseal"])
+def test_a_stranger_can_make_the_server_hold_only_a_small_body(server, path):
+    for size in (128 * 1024, 128 * 1024 + 1):
+        response = server.http.post(path, content=b" " * size)
+        assert ("over the limit" in response.text) == (size > 128 * 1024)
+
+
 def test_only_a_tokens_own_secret_access_key_will_do(server, token):
     for secret in (token["token"], credentials(server)["secret_access_key"]):
         wrong = token | {"secret_access_key": secret}

@@ -40,6 +40,8 @@ from lutlock_service.hsm import Hsm
 from lutlock_service.operations.attempt import Caller
 
 BODY_LIMIT = 1024 * 1024
+STRANGERS_BODY_LIMIT = 128 * 1024
+"""For one that is read before its sender is known. Anyone can have a thousand under way."""
 
 Header = tuple[bytes, bytes]
 
@@ -124,10 +126,10 @@ class LeanRoute(APIRoute):
             arguments["gate"] = gate
         try:
             if self._body:
-                arguments["body"] = self._body.model_validate_json(await _read_json(receive))
+                arguments["body"] = self._body.model_validate_json(await self._read_json(receive))
             elif scope["method"] in ("POST", "DELETE"):
                 # Ignoring {"days": 30} would destroy a key sooner than its caller believed.
-                _NoFields.model_validate_json(await _read_json(receive))
+                _NoFields.model_validate_json(await self._read_json(receive))
             if self._query:
                 arguments["query"] = self._query.model_validate(_read_query(scope))
             elif scope["query_string"] and self._action:
@@ -136,6 +138,10 @@ class LeanRoute(APIRoute):
         except ValidationError as error:
             raise problems.invalid(error) from None
         return arguments
+
+    async def _read_json(self, receive: Receive) -> bytes:
+        body = await read_body(receive, BODY_LIMIT if self._action else STRANGERS_BODY_LIMIT)
+        return body.removeprefix(codecs.BOM_UTF8) or b"{}"
 
 
 class RawRoute(Route):
@@ -217,18 +223,14 @@ def _read_query(scope: Scope) -> dict[str, str]:
     return {name: value for name, value in pairs if value or name not in ("after", "limit")}
 
 
-async def _read_json(receive: Receive) -> bytes:
-    return (await read_body(receive)).removeprefix(codecs.BOM_UTF8) or b"{}"
-
-
-async def read_body(receive: Receive) -> bytes:
+async def read_body(receive: Receive, limit: int) -> bytes:
     body = b""
     while True:
         message = await receive()
         if message["type"] == "http.disconnect":
             raise ClientDisconnect
         body += bytes(message["body"])
-        if len(body) > BODY_LIMIT:
-            raise Refusal(Code.BODY_TOO_LARGE, f"The body is over the limit of {BODY_LIMIT} bytes.")
+        if len(body) > limit:
+            raise Refusal(Code.BODY_TOO_LARGE, f"The body is over the limit of {limit} bytes.")
         if not message["more_body"]:
             return body

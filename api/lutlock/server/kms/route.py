@@ -9,7 +9,14 @@ from lutlock.server import problems
 from lutlock.server.kms import aliases, errors, key_use, keys, life_cycle
 from lutlock.server.kms.fields import Call, Reply
 from lutlock.server.kms.sigv4 import Claim
-from lutlock.server.lean_route import RawRoute, failure, new_request_id, read_body, send_reply
+from lutlock.server.lean_route import (
+    STRANGERS_BODY_LIMIT,
+    RawRoute,
+    failure,
+    new_request_id,
+    read_body,
+    send_reply,
+)
 from lutlock_service.access import policy
 from lutlock_service.errors import Code, Refusal
 from lutlock_service.gate import Gate
@@ -61,7 +68,7 @@ async def _reply(scope: Scope, receive: Receive, request_id: str) -> Reply:
         raise Refusal(Code.INVALID_REQUEST, "This route takes no query parameters.")
     gate: Gate = scope["state"]["gate"]
     hsm = gate.hsm or await gate.open()
-    headers, body = _headers(scope), await read_body(receive)
+    headers, body = _headers(scope), await read_body(receive, STRANGERS_BODY_LIMIT)
     claim = Claim.read(headers, body)
     caller = await hsm.authenticate_signed(claim.access_key_id, claim.check, request_id)
     if (operation := OPERATIONS.get(headers["x-amz-target"])) is None:
