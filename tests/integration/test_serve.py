@@ -1,7 +1,11 @@
+import os
+import signal
+
 import pytest
 from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.hazmat.primitives.hashes import SHA256
 
+from lutlock import dev_server
 from tests.api.checks import assert_refused
 from tests.integration.processes import Server, lutlock, wait_for
 from tests.service.peer import Peer
@@ -57,3 +61,16 @@ def test_p192_needs_a_setting_except_to_verify(tmp_path):
         signature = peer.key.sign(b"", ec.ECDSA(SHA256())).hex()
         check = {"public_key": peer.public_key, "signature": signature}
         assert server.post("/v1/verify", message="", hash="sha256", **check)["valid"]
+
+
+def test_a_stopping_dev_server_lends_its_token_no_longer_than_it_holds_its_port(tmp_path):
+    with Server(tmp_path, "--device", "none", "--workers", 1) as server:
+        [worker] = server.children(workers=True)
+        assert dev_server.find(server.data) == server.url
+        os.kill(worker, signal.SIGSTOP)  # So that the stop lasts.
+        try:
+            server.process.terminate()
+            wait_for(lambda: "Stopping" in server.log)
+            assert dev_server.find(server.data) is None
+        finally:
+            os.kill(worker, signal.SIGCONT)

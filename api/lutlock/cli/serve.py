@@ -2,7 +2,7 @@
 
 import os
 import sys
-from contextlib import nullcontext
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -149,7 +149,9 @@ def serve(
             allow_p192=allow_p192,
             protection_rule=protection,
         )
-        await parent.Parent(custodian, listeners, log_format).serve()
+        await parent.Parent(custodian, listeners, log_format).serve(announcement.close)
 
-    with dev_server.announced(directory.path, listeners.url) if dev else nullcontext():
+    with ExitStack() as announcement:
+        if dev:
+            announcement.enter_context(dev_server.announced(directory.path, listeners.url))
         uvloop.run(run())

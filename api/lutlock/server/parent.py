@@ -8,6 +8,7 @@ import resource
 import signal
 import socket
 import sys
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import asdict
 from datetime import UTC, datetime
@@ -38,7 +39,7 @@ class Parent:
         self._stopping = asyncio.Event()
         self._workers: set[asyncio.subprocess.Process] = set()
 
-    async def serve(self) -> None:
+    async def serve(self, before_closing: Callable[[], None]) -> None:
         """Until SIGINT or SIGTERM, after which requests under way are finished."""
         logs.watch_loop()
         _allow_many_connections()
@@ -54,6 +55,7 @@ class Parent:
                 keepers.create_task(self._keep_worker(listener))
             logger.info("Listening on %s", self._listeners.url)
             await self._stopping.wait()
+            before_closing()  # The keepers, which close the port, wake after this.
             logger.info("Stopping once the requests under way have been answered")
 
     def _check(self, tls: Tls) -> None:
