@@ -72,7 +72,7 @@ def route(netlist: Path, pins: Path, bitstream: Path, *, seed: int) -> Routed:
     shutil.copy(netlist, directory)
     shutil.copy(pins, directory)
     # The board's ring oscillators are loops on purpose.
-    options = "--lpf", pins.name, "--ignore-loops", "--textcfg", "routed.config"
+    options = "--lpf", pins.name, "--ignore-loops", "--tmg-ripup", "--textcfg", "routed.config"
     routed = _nextpnr(directory, seed, *options)
     run(directory, "ecppack", "--compress", "routed.config", "routed.bit")
     shutil.move(directory / "routed.bit", bitstream)
