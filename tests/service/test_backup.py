@@ -11,8 +11,10 @@ from lutlock_service.audit.walk import Tampered
 from lutlock_service.backup import file
 from lutlock_service.backup.restore import restore
 from lutlock_service.data_directory import DataDirectory
+from lutlock_service.devices.doorkeeper import Simulators
+from lutlock_service.devices.slot import Slot
 from lutlock_service.errors import Code, SetupError
-from lutlock_service.keys.key import KeyState
+from lutlock_service.keys.key import KeyState, Protection
 from lutlock_service.operations.ecdh import Ecdh
 from lutlock_service.operations.life_cycle import EnableKey
 from lutlock_service.store import database, schema
@@ -130,6 +132,16 @@ async def test_salvage_keeps_each_intact_secret_and_lists_every_loss(source, tar
         await service.run(EnableKey(alice))
         assert (await service.run(Ecdh(key=alice, peer_public_key=Peer().public_key))).result
     verified(target)
+
+
+async def test_salvage_takes_no_device_keys_origin_or_nonces_from_an_edited_row(source, tmp_path):
+    async with running(source, [Slot("sim")], simulators=Simulators.ENROL) as service:
+        key = await service.create(private_key=Peer().private_key, protection=Protection.DEVICE)
+    sql(source, "UPDATE keys SET origin = 'device', random_nonces = 1 WHERE name IS NULL")
+    target = DataDirectory.at(tmp_path / "new", None, source.unseal_key)
+    restore_into(target, backup_of(source), salvage=True)
+    kept = sql(target, "SELECT id, origin, random_nonces FROM keys WHERE name IS NULL")
+    assert kept == [(key.id, "imported", False)]
 
 
 def test_no_damage_to_the_log_stops_a_salvage(source, target):

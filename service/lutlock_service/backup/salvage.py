@@ -11,6 +11,7 @@ from typing import Any
 from cryptography.exceptions import InvalidTag
 from sqlalchemy import Connection, true
 
+from lutlock_driver import keys as blobs
 from lutlock_service import clock, maintenance
 from lutlock_service.audit import stored_head
 from lutlock_service.audit.chain import Head
@@ -79,7 +80,7 @@ def _salvaged(row: Row) -> Entry:
 def _rescued(key: Key, wrapper: Wrapper) -> Key | None:
     """A secret's wrapping vouches for its id, curve and public key. The rest grants the least."""
     try:
-        key.reveal(wrapper)
+        secret = key.reveal(wrapper)
     except (InvalidTag, KeyError, TypeError, ValueError):
         return None
     on_host = key.device is None
@@ -90,13 +91,13 @@ def _rescued(key: Key, wrapper: Wrapper) -> Key | None:
         usage=" ".join(usage for usage in Usage if usage in str(key.usage).split()),
         protection=Protection.HOST if on_host else Protection.DEVICE,
         exportable=False,
-        origin=Origin.IMPORTED if on_host or key.origin != Origin.DEVICE else Origin.DEVICE,
+        origin=Origin.IMPORTED,
         state=KeyState.DISABLED,
         created_at=clock.now(),
         public_key=key.public_key,
         wrapped_scalar=key.wrapped_scalar,
         device=key.device,
         twin_mark=key.twin_mark if str(key.twin_mark).isalnum() else None,
-        random_nonces=on_host or bool(key.random_nonces),  # It may have a twin.
+        random_nonces=on_host or blobs.Usage.RANDOM_NONCES in secret.usage,  # It may have a twin.
         seq=1,
     )
