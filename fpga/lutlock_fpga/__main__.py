@@ -22,7 +22,9 @@ def main() -> None:
         export.export(directory, profile)
         print(f"The core is written. To run its example:\n  cd {directory}\n  {export.RUN_EXAMPLE}")
         return
-    print(f"Synthesising and routing into {directory}. This takes some minutes.", flush=True)
+    print(
+        f"Synthesising and routing into {directory}. This takes a quarter of an hour.", flush=True
+    )
     try:
         figures = {**cycle_counts.measure(profile), **bitstream.build(directory, profile)}
     except (SynthesisError, SimulatorError) as error:

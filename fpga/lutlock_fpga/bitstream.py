@@ -48,6 +48,8 @@ def build(directory: Path, profile: Profile) -> dict[str, object]:
         routed = synthesis.route(
             netlist, BOARD / f"{revision}.lpf", bitstream, seed=flow.seeds[revision]
         )
+        # Only a real bitstream can show that synthesis left both memories where ecpbram finds them.
+        provisioning.provision(bitstream.read_bytes(), bytes(root_store.ROOT_SIZE))
         print(f"{bitstream} runs at {clock} MHz, and meets timing up to {routed.mhz}")
         return routed
 

@@ -40,10 +40,15 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m lutlock_fpga.litefury")
     parser.add_argument("profile", choices=[profile.label for profile in CLOCK_MHZ])
     parser.add_argument("directory", type=Path)
-    parser.add_argument("--root", type=Path, metavar="FILE", help="its root secret; made if new")
+    parser.add_argument(
+        "--root",
+        type=Path,
+        metavar="FILE",
+        help="the root.key of `lutlock device provision --state DIR`",
+    )
     arguments = parser.parse_args()
     try:
-        root = arguments.root and root_store.load_or_create(arguments.root)
+        root = arguments.root and arguments.root.read_bytes()
         export(arguments.directory, Profile[arguments.profile.upper()], root)
     except (OSError, ValueError) as error:
         sys.exit(str(error))

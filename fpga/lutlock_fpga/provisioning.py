@@ -25,8 +25,9 @@ def provision(bitstream: bytes, root: bytes, *, usb: bool = False) -> bytes:
         (work / "routed.bit").write_bytes(bitstream)
         try:
             synthesis.run(work, "ecpunpack", "routed.bit", "design.config")
-        except SynthesisError as error:
-            raise SynthesisError(f"That is not an ECP5 bitstream.\n{error}") from None
+        except SynthesisError as error:  # Its log goes with the folder, so give only the reason.
+            reason = str(error).splitlines()[-1]
+            raise SynthesisError(f"The bitstream cannot be read: {reason}") from None
         for name, contents in changes.items():
             _replace(work, root_store.placeholder(name), contents)
         synthesis.run(work, "ecppack", "--compress", "design.config", "provisioned.bit")

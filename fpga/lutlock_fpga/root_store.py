@@ -1,9 +1,6 @@
 """The device's root secret, as the contents of the one block RAM that holds it."""
 
 import hashlib
-import os
-import secrets
-from pathlib import Path
 
 from coincurve import PublicKey
 from cryptography.hazmat.primitives.hashes import SHA256
@@ -41,16 +38,3 @@ def placeholder(name: str) -> str:
 
 def as_words(data: bytes) -> str:
     return data.ljust(2 * WORDS, b"\0").hex("\n", 2) + "\n"
-
-
-def load_or_create(path: Path) -> bytes:
-    """A simulated device's root secret. It is on disk before it is first used."""
-    if not path.exists():
-        with open(path, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
-            file.write(secrets.token_bytes(ROOT_SIZE))
-            file.flush()
-            os.fsync(file.fileno())
-    root = path.read_bytes()
-    if len(root) != ROOT_SIZE:
-        raise ValueError(f"{path} is not a root secret: it has {len(root)} bytes, not {ROOT_SIZE}")
-    return root

@@ -105,6 +105,9 @@ def _token(options: Options) -> str | None:
     token, file = options.get("token"), options.get("token_file")
     if token is None and file is None:
         token, file = _variable("token"), _variable("token_file")
+        # A script whose variable came out empty must not go on with a dev server's admin token.
+        if token is None and file is None and "LUTLOCK_TOKEN" in os.environ:
+            raise SettingsError("LUTLOCK_TOKEN is empty. Give it a token, or unset it.")
     if file is not None:
         if token is not None:
             raise SettingsError("Give LUTLOCK_TOKEN or LUTLOCK_TOKEN_FILE, not both.")

@@ -29,7 +29,7 @@ _DEFINITIONS = ("commands", "curves", "frames", "keys", "session", "pcie/registe
 """The driver's modules that the design is generated from."""
 _USERS_OF_THE_DESIGN = (
     *("papers", "simulator", "__main__.py", "bitstream.py", "cycle_counts.py", "export.py"),
-    *("floorplan.py", "provisioning.py", "synthesis.py"),
+    *("floorplan.py", "litefury.py", "provisioning.py", "synthesis.py"),
 )
 
 
