@@ -100,7 +100,7 @@ def registers_of(stage):
     bits = limbs.hull(STAGES[stage]).bits
     found = [
         each.name
-        for each in storage.flip_flops(FOLDING.profile)
+        for each in storage.elaborate(FOLDING.profile, Probe.TOP)[0]
         if each.name.rpartition(".")[2] in names and each.bits == bits
     ]
     assert found, f"no register has the type of {stage}"
