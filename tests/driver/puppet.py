@@ -17,7 +17,7 @@ from .responder import Responder
 
 G = b"\x04" + SECP256K1.gx.to_bytes(32) + SECP256K1.gy.to_bytes(32)
 ONE = HostKey(SECP256K1, (1).to_bytes(32))
-IDENTITY = PrivateKey()
+IDENTITY = PrivateKey(b"puppet")
 
 
 def description(profile=Profile.FAST, curves=1, condition=Status.OK, traits=0, identity=IDENTITY):
