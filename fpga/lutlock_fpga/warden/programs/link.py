@@ -29,13 +29,8 @@ class Link:
     def __init__(
         self, p: Context, hashing: Hashing, aead: Aead, generator: Generator, ec: Arithmetic
     ) -> None:
-        self._p, self._hashing, self._aead, self._generator, self._ec = (
-            p,
-            hashing,
-            aead,
-            generator,
-            ec,
-        )
+        self._p, self._hashing, self._aead = p, hashing, aead
+        self._generator, self._ec = generator, ec
         self.identity_key = p.secrets.new(_SIZE)
 
         self._handshake = [p.secrets.new(HASH_SIZE) for _ in range(4)]
@@ -49,6 +44,7 @@ class Link:
         """The identity that the session's host has proved."""
 
         self._theirs, self._ours = p.scratch.new(POINT_SIZE), p.scratch.new(POINT_SIZE)
+        """Compressed points. Ours is our public key, and between times the shared point."""
         self._their_y = p.scratch.new(_SIZE)
         self._nonce = p.scratch.new(NONCE_SIZE, secret=False)
         self._text_size = p.scratch.new(2, secret=False)

@@ -36,7 +36,7 @@ class Schnorr:
     ) -> None:
         self._p, self._hashing, self._generator, self._ec = p, hashing, generator, ec
         self._wrapping, self._w, self._extra = wrapping, workspace.of(SECP256K1), workspace.extra
-        self._spare = self._w.r
+        self._spare = self._w.r  # Here r is only the first half of the nonce's point.
         self._message_size = p.scratch.new(1, secret=False)
 
     def command(self) -> None:
@@ -55,17 +55,11 @@ class Schnorr:
 
         self._generator.generate(extra)
         p.combine(Op.XOR, extra, self._tagged("BIP0340/aux", extra), scalar)
-        p.set_length(size)
-        ec.reduce(
-            SECP256K1,
-            w.nonce,
-            self._to_memory("BIP0340/nonce", extra, w.q[:_SIZE], message.varying),
-        )
+        p.set_length(size)  # For both hashes: nothing between them sets it.
+        r, signed = w.nonce_point[:_SIZE], (w.q[:_SIZE], message.varying)
+        ec.reduce(SECP256K1, w.nonce, self._to_memory("BIP0340/nonce", extra, *signed))
         p.call(self._make_even, w.nonce, w.nonce_point)
-        r = w.nonce_point[:_SIZE]
-        ec.reduce(
-            SECP256K1, w.z, self._to_memory("BIP0340/challenge", r, w.q[:_SIZE], message.varying)
-        )
+        ec.reduce(SECP256K1, w.z, self._to_memory("BIP0340/challenge", r, *signed))
         p.move(w.s, ec.compute(SECP256K1, Opcode.DIVIDE, (1).to_bytes(_SIZE), w.nonce, w.z, scalar))
 
         p.subtract(w.z, _N, w.z)
@@ -80,8 +74,8 @@ class Schnorr:
         with p.when(p.has(p.options, Option.SCRIPTS)):
             p.set_length(len(merkle_root))
         tweak = self._to_memory("TapTweak", w.q[:_SIZE], merkle_root.varying)
-        # scalar + t is scalar - (n - t), and n more if that borrows.
         p.require(p.below(tweak, _N).disclosed, Status.BAD_SCALAR)
+        # scalar + t is scalar - (n - t), and n more if that borrows.
         p.subtract(tweak, _N, tweak)
         borrow = p.subtract(scalar, scalar, tweak)
         p.select(borrow, tweak, then=_N, otherwise=bytes(_SIZE))

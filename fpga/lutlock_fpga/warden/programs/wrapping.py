@@ -28,13 +28,8 @@ class Wrapping:
     def __init__(
         self, p: Context, hashing: Hashing, aead: Aead, generator: Generator, ec: Arithmetic
     ) -> None:
-        self._p, self._hashing, self._aead, self._generator, self._ec = (
-            p,
-            hashing,
-            aead,
-            generator,
-            ec,
-        )
+        self._p, self._hashing, self._aead = p, hashing, aead
+        self._generator, self._ec = generator, ec
         self.root = p.secrets.new(ROOT_SIZE)
         self._key, self._unlocked = p.secrets.new(HASH_SIZE), p.secrets.new(1, secret=False)
         self._scalar = p.scratch.new(p.widest.size)
