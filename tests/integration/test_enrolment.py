@@ -6,15 +6,17 @@ from tests.api.checks import assert_refused
 from tests.integration.board import Board
 from tests.integration.load import assert_keys_work
 from tests.integration.processes import Server, lutlock, wait_for
-from tests.integration.test_device_keys import DEVICE, ONE_WORKER, status
+from tests.integration.test_device_keys import DEVICE, ONE_WORKER, on_either_bus, status
 from tests.integration.test_recovery import succeeds
 
 
-def test_a_port_is_pinned_and_replaced(tmp_path):
+@on_either_bus
+def test_a_port_is_pinned_and_replaced(tmp_path, bus):
     link, store = tmp_path / "tty", ("--data-dir", tmp_path / "data")
-    bare, ours, other = Board(link), *(Board(link, "--state", tmp_path / name) for name in "ab")
+    bare = Board(link, bus=bus)
+    ours, other = (Board(link, "--state", tmp_path / name, bus=bus) for name in "ab")
     identity, other_identity = (root_store.identity(root_in(tmp_path / n)).hex() for n in "ab")
-    enrol = ("device", "enrol", f"serial://{link}", *store)
+    enrol = ("device", "enrol", ours.url, *store)
 
     def fails(cause, *options):
         result = lutlock(*enrol, *options)

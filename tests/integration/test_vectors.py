@@ -18,6 +18,7 @@ from lutlock_driver.openssl import GROUPS
 from lutlock_service.keys.curves import BY_NAME
 from tests.api.checks import EVERY_USAGE, assert_refused
 from tests.api.test_decrypt import hpke_by_pycryptodome
+from tests.integration.board import Board
 from tests.integration.processes import Server
 from tests.service.peer import Peer
 
@@ -58,17 +59,22 @@ def backends(tmp_path_factory, pytestconfig):
 
         @cache
         def start(device):
+            folder = tmp_path_factory.mktemp("vectors")
+            if device == "pcie":
+                device = stack.enter_context(Board(folder / "card", bus=device)).url
             options = ("--workers", 1, "--allow-p192", "--device", device)
-            return stack.enter_context(Server(tmp_path_factory.mktemp("vectors"), *options))
+            return stack.enter_context(Server(folder, *options))
 
         everything = pytestconfig.getoption("--all-vectors")
-        yield lambda name: Backend(
-            start("sim:multi" if name == "multi" else "sim"), name, everything
-        )
+        devices = {"multi": "sim:multi", "pcie": "pcie"}
+        yield lambda name: Backend(start(devices.get(name, "sim")), name, everything)
 
 
 def on(*names):
-    return pytest.mark.parametrize("backend", names, indirect=True)
+    """Whatever `fast` does behind its UART, it does on PCIe too."""
+    return pytest.mark.parametrize(
+        "backend", [*names, *["pcie"] * ("fast" in names)], indirect=True
+    )
 
 
 @pytest.fixture
