@@ -140,3 +140,9 @@ def test_tls_with_a_ca_and_a_client_certificate(run, openssl, tmp_path, monkeypa
         assert "LUTLOCK_CLIENT_CERT_FILE" in run("status").error
         assert "belong together" in run("status --client-cert-file own.pem").error
         assert "unsealed" in run(f"status {identity}").text
+
+
+def test_an_empty_token_variable_is_not_taken_for_none(monkeypatch):
+    monkeypatch.setenv("LUTLOCK_TOKEN", "")
+    with pytest.raises(errors.SettingsError, match="is empty"):
+        Client()
