@@ -17,6 +17,7 @@ import codecs
 import logging
 import os
 import traceback
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from http import HTTPStatus
 from typing import Annotated, Any, NamedTuple, get_type_hints
@@ -144,7 +145,7 @@ class LeanRoute(APIRoute):
         return body.removeprefix(codecs.BOM_UTF8) or b"{}"
 
 
-class RawRoute(Route):
+class RawRoute(Route, ABC):
     """One outside the OpenAPI document, which reads its request and writes its reply by itself."""
 
     def __init__(self, path: str, method: str) -> None:
@@ -157,8 +158,8 @@ class RawRoute(Route):
         else:
             await _refuse_method(scope, send)
 
-    async def answer(self, scope: Scope, receive: Receive, send: Send) -> None:
-        raise NotImplementedError
+    @abstractmethod
+    async def answer(self, scope: Scope, receive: Receive, send: Send) -> None: ...
 
 
 def failure(error: Exception, request_id: str) -> Refusal:

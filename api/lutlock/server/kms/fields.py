@@ -1,6 +1,7 @@
 """What the operations' requests and replies have in common. Limits are botocore's."""
 
 import base64
+from abc import abstractmethod
 from datetime import datetime
 from typing import Annotated, Any, ClassVar, NamedTuple
 
@@ -36,8 +37,8 @@ class Request(BaseModel):
     action: ClassVar[Action]
     """What the token must allow, and what the audit log calls it."""
 
-    async def answer(self, call: Call) -> Reply:
-        raise NotImplementedError
+    @abstractmethod
+    async def answer(self, call: Call) -> Reply: ...
 
 
 def blob(longest: int) -> PlainValidator:
