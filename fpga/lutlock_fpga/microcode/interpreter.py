@@ -139,8 +139,8 @@ class _Core:
                     self._overwritten[i.dst] = self._registers[i.dst]
                 self._registers[i.dst] = _Result(value, ready, op == Op.COPY_INTEGER, bound)
             case Op.MULTIPLY:
-                if any(ready - p.ready < self._units.product_interval for p in self._products[-1:]):
-                    raise Hazard(f"the multiplier is busy in cycle {self._cycle}")
+                self._check_multiplier(ready, 1, self._units.product_interval)
+                self._check_multiplier(ready, self._units.multipliers, self._units.occupancy)
                 value, bound = self._product(self._read(i.a), self._read(i.b))
                 self._products.append(_Result(value, ready, bound=bound))
             case Op.MODULUS:
@@ -196,6 +196,11 @@ class _Core:
         quotient = least + (product * pow(-modulus, -1, units.radix) - least) % units.radix
         bound = (a.bound * b.bound - least * units.modulus) // units.radix + 1
         return (product + quotient * modulus) // units.radix, bound
+
+    def _check_multiplier(self, ready: int, back: int, cycles: int) -> None:
+        """A product must come so many cycles after the one that lies `back` before it."""
+        if len(self._products) >= back and ready - self._products[-back].ready < cycles:
+            raise Hazard(f"the multiplier is busy in cycle {self._cycle}")
 
     def _check_room(self, bound: int, words: int) -> None:
         """The top word is signed, and may be off by the carries that the words below still hold."""

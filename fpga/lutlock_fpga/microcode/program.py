@@ -277,9 +277,10 @@ class Program:
         self.digit(zero)
         self._matrix.write(self._emitter.emit(Op.DIVSTEPS_START))
         self._integer.write(self._emitter.emit(Op.REDUCE))
-        product = zero * zero  # Through the multiplier, to the last register.
+        # Through each copy of the multiplier, to the last registers.
+        last = WORKING[-self.units.multipliers :]
         for address in WORKING:
-            self[Variable(address, secret=True)] = product if address == WORKING[-1] else zero
+            self[Variable(address, secret=True)] = zero * zero if address in last else zero
         self.label(Block())
         self._leave(self._emitter.emit(Op.FINISH))
 

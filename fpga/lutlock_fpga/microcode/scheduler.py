@@ -5,6 +5,7 @@ that its dependencies allow. Priorities start as critical-path lengths. A seeded
 improves them, for longer in blocks where more is at stake.
 """
 
+import bisect
 import heapq
 import random
 from dataclasses import dataclass
@@ -12,6 +13,7 @@ from graphlib import TopologicalSorter
 
 from lutlock_fpga.microcode.graph import Block, Operation
 from lutlock_fpga.microcode.isa import DELAY_SLOTS
+from lutlock_fpga.microcode.units import Units
 
 _NUDGES_PER_TRIAL = 6
 _NUDGE_CYCLES = 20.0
@@ -29,16 +31,49 @@ def schedule(block: Block) -> Schedule:
     best = problem.place(priorities)
     groups = list(priorities)
     rng = random.Random(0)
+    reach = max(_NUDGE_CYCLES, 2 * block.units.occupancy)
     for _ in range(block.repeats * sum(bool(group.takers) for group in groups)):
         nudged = dict(priorities)
         for _ in range(_NUDGES_PER_TRIAL):
-            nudged[groups[int(rng.random() * len(groups))]] += _NUDGE_CYCLES * (
-                2 * rng.random() - 1
-            )
+            nudged[groups[int(rng.random() * len(groups))]] += reach * (2 * rng.random() - 1)
         trial = problem.place(nudged)
         if trial.length <= best.length:
             best, priorities = trial, nudged
     return best
+
+
+class _Multipliers:
+    """The cycles in which products start. They share one way in and out, and so many copies."""
+
+    def __init__(self, units: Units) -> None:
+        self._starts: list[int] = []
+        self._occupancy = units.occupancy
+        self._limits = [(1, units.product_interval), (units.multipliers, units.occupancy)]
+        """At most so many starts may fall in any run of so many cycles."""
+
+    @property
+    def idle(self) -> int:
+        """The cycle from which every copy is free."""
+        return self._starts[-1] + self._occupancy if self._starts else 0
+
+    def book(self, start: int) -> None:
+        bisect.insort(self._starts, start)
+
+    def first_free(self, start: int) -> int:
+        while (later := max(self._within(start, *limit) for limit in self._limits)) > start:
+            start = later
+        return start
+
+    def _within(self, start: int, most: int, cycles: int) -> int:
+        """The first cycle from `start` on that keeps one limit."""
+        starts = self._starts
+        for index in range(bisect.bisect(starts, start - cycles), len(starts) - most + 1):
+            first, last = starts[index], starts[index + most - 1]
+            if last - cycles >= start:
+                break
+            if last - first < cycles:
+                start = max(start, first + cycles)
+        return start
 
 
 class _Problem:
@@ -68,7 +103,7 @@ class _Problem:
     def place(self, priorities: dict[Operation, float]) -> Schedule:
         cycles: dict[Operation, int] = {}
         issue: set[int] = set()
-        multiplier: set[int] = set()
+        multipliers = _Multipliers(self._block.units)
         rank = {
             group: (-priority, i, group) for i, (group, priority) in enumerate(priorities.items())
         }
@@ -77,7 +112,7 @@ class _Problem:
         while ready:
             group = heapq.heappop(ready)[2]
             if group.takers:
-                self._place_product(group, cycles, issue, multiplier)
+                self._place_product(group, cycles, issue, multipliers)
             else:
                 cycles[group] = _first_free(_earliest(group, cycles), issue)
                 issue.add(cycles[group])
@@ -85,7 +120,7 @@ class _Problem:
                 waiting[later] -= 1
                 if not waiting[later]:
                     heapq.heappush(ready, rank[later])
-        length = max((cycle + op.latency for op, cycle in cycles.items()), default=0)
+        length = max([multipliers.idle, *(cycle + op.latency for op, cycle in cycles.items())])
         if leave := self._block.exit:
             soonest = max(length - 1 - DELAY_SLOTS, _earliest(leave, cycles))
             cycles[leave] = _first_free(soonest, issue)
@@ -93,15 +128,18 @@ class _Problem:
         return Schedule(cycles, length)
 
     def _place_product(
-        self, product: Operation, cycles: dict[Operation, int], issue: set[int], busy: set[int]
+        self,
+        product: Operation,
+        cycles: dict[Operation, int],
+        issue: set[int],
+        multipliers: _Multipliers,
     ) -> None:
         interval = self._block.units.product_interval
         soonest = [_earliest(taker, cycles) for taker in product.takers]
         start = max(_earliest(product, cycles), max(soonest) - product.latency - interval + 1)
         while True:
-            if overlap := busy.intersection(range(start, start + interval)):
-                start = max(overlap)
-            elif start not in issue:
+            start = multipliers.first_free(start)
+            if start not in issue:
                 emerges = start + product.latency
                 free = [c for c in range(emerges, emerges + interval) if c not in issue]
                 if taken := _share_out(free, soonest):
@@ -110,7 +148,7 @@ class _Problem:
         cycles[product] = start
         cycles.update(zip(product.takers, taken, strict=True))
         issue.update(taken, [start])
-        busy.update(range(start, start + interval))
+        multipliers.book(start)
 
 
 def _share_out(free: list[int], soonest: list[int]) -> list[int] | None:

@@ -25,6 +25,10 @@ class Units:
     """Cycles between multiplications, and so for how long each product can be read."""
     counter_bits: int
     rom_bits: int
+    multipliers: int = 1
+    """Copies of the multiplier, to which products are dealt in turn."""
+    occupancy: int = 0
+    """Cycles from a copy's taking one product to its taking the next, if it is not pipelined."""
     pauses: bool = False
     """Whether one `NOP` can stand for a run of them."""
     digits: int = 0

@@ -1,3 +1,4 @@
+import math
 import random
 from dataclasses import replace
 
@@ -34,6 +35,8 @@ def test_any_formula_compiles_to_its_value_on_any_datapath(seed):
     units = replace(
         UNITS, add=rng.randint(2, 6), product=rng.randint(2, 14), product_interval=rng.randint(1, 5)
     )
+    if seed % 2:
+        units = replace(units, multipliers=rng.randint(1, 3), occupancy=rng.randint(1, 30))
     formula, inputs = random_formula(seed), [rng.randrange(P) for _ in range(3)]
     image = compiled(lambda _, *values: formula(*values), len(inputs), units)
     assert run(image, *inputs) == formula(*inputs)
@@ -159,6 +162,30 @@ def test_the_interpreter_notices_a_schedule_that_is_too_tight(slower):
     assert len(run(image, 2, 3)) == 2
     with pytest.raises(interpreter.Hazard):
         run(replace(image, units=replace(UNITS, **{slower: getattr(UNITS, slower) + 3})), 2, 3)
+
+
+def serial(copies):
+    return replace(UNITS, product=260, multipliers=copies, occupancy=257, pauses=True)
+
+
+def twelve_products(_, x):
+    products = [(x + term) * x for term in range(1, 13)]
+    return [sum(products[1:], products[0])]
+
+
+@pytest.mark.parametrize("copies", [1, 2, 4, 5, 12])
+def test_products_are_shared_among_the_copies_of_a_multiplier(copies):
+    outcome = interpreter.run(compiled(twelve_products, 1, serial(copies)), 0, (2).to_bytes(32))
+    assert int.from_bytes(outcome.reply) == sum((2 + term) * 2 for term in range(1, 13))
+    # The wipe is one round more, and all else takes less than two.
+    assert 1 <= len(outcome.addresses) // 257 - math.ceil(12 / copies) <= 2
+
+
+@pytest.mark.parametrize("change", [{"multipliers": 3}, {"occupancy": 270}])
+def test_the_interpreter_notices_a_product_dealt_to_a_busy_copy(change):
+    image = compiled(twelve_products, 1, serial(4))
+    with pytest.raises(interpreter.Hazard, match="busy"):
+        run(replace(image, units=replace(image.units, **change)), 2)
 
 
 def test_the_interpreter_notices_digits_taken_from_redundant_limbs():
