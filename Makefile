@@ -7,7 +7,7 @@ BIN := .venv/bin
 # Without bytecode, every server and worker that a test starts compiles its libraries anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: help run test vectors crashes faults netlist fuzz fuzz-api soak image
+.PHONY: help run test vectors crashes faults netlist fuzz fuzz-api bench soak image
 .PHONY: lint bitstream papers core lock setup
 
 help: ## List the targets
@@ -39,6 +39,9 @@ fuzz: setup ## Fuzz the frame parser and the key reader, for SECONDS each
 
 fuzz-api: setup ## Run schemathesis at length against a server
 	$(BIN)/pytest --examples=50 -s tests/fuzz/test_api.py
+
+bench: setup ## Measure beside Vault and SoftHSM. Needs wrk, softhsm2 and micromamba
+	$(BIN)/python -m tests.bench $(OPTIONS)
 
 soak: setup ## Check that memory stays flat for ten minutes
 	$(BIN)/python -m tests.bench.soak
