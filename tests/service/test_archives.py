@@ -1,6 +1,5 @@
-"""Searching, exporting and pruning the log."""
+"""Exporting and pruning the log."""
 
-import itertools
 import json
 import random
 
@@ -50,27 +49,6 @@ def exported(directory, path):
 
 def check(*paths, **options):
     return export.verify(paths, **{"public_key": None, "saved": None} | options)
-
-
-def test_every_combination_of_filters_finds_what_a_scan_does(any_directory, monkeypatch):
-    add(any_directory, 200)
-    monkeypatch.setattr(search, "SCAN_LIMIT", 25)
-    with database.transaction(any_directory.database, writable=False) as connection:
-        every = [record for record, _ in find(connection)]
-        since, until = every[45].time, every[170].time
-        tests = {
-            ("digest", "x"): lambda record: (record.action, record.input) == ("sign", "x"),
-            ("key_id", "b"): lambda record: record.key_id == "b",
-            ("principal", "p"): lambda record: record.principal == "p",
-            ("action", "sign"): lambda record: record.action == "sign",
-            ("since", since): lambda record: record.time >= since,
-            ("until", until): lambda record: record.time < until,
-        }
-        for count in range(1, 7):
-            for chosen in itertools.combinations(tests, count):
-                expected = [each for each in every if all(tests[one](each) for one in chosen)]
-                found = find(connection, limit=12, **dict(chosen))
-                assert [record for record, _ in found] == expected != []
 
 
 def test_time_does_not_go_backwards_unless_a_clock_was_far_out(monkeypatch):

@@ -102,7 +102,8 @@ def test_every_table_is_carried(source):
     backup = file.Backup(io.BytesIO(backup_of(source)))
     carried = {table.name: rows for table, rows in backup.rows(source.unseal(backup.header.seal))}
     assert carried == {
-        name: sql(source, f"SELECT * FROM {name} ORDER BY rowid") for name in schema.metadata.tables
+        name: sql(source, f"SELECT * FROM {name} ORDER BY rowid")
+        for name in schema.metadata.tables.keys() - {"audit_index"}
     }
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from sqlalchemy import Connection, delete, select
 
 from lutlock_service import maintenance, private_files
-from lutlock_service.audit import chain, export, search, stored_head
+from lutlock_service.audit import chain, export, index, search, stored_head
 from lutlock_service.audit.chain import Head
 from lutlock_service.audit.entry import Entry, Event
 from lutlock_service.audit.walk import Tampered, Walk
@@ -36,7 +36,8 @@ def prune(location: Location, master: MasterKey, archive: Path, before: str | No
         ).head
         with connection.begin():
             head = stored_head.lock(connection, keys, None)
-            last = min(archived.seq, search.last_before(connection, before) if before else head.seq)
+            last = search.last_before(connection, before, head.seq) if before else head.seq
+            last = min(last, archived.seq)
             if last <= head.pruned_seq:
                 return range(0)
             if not stored_head.continues(connection, head, archived):
@@ -65,5 +66,6 @@ def _step(connection: Connection, keys: AuditKeys, known: Head, last: int) -> He
     if walk.seq < end:
         raise Tampered(f"Record {walk.seq + 1} is missing.")
     connection.execute(delete(schema.audit).where(within, _audit.changed.is_(None)))
+    index.forget(connection, head.pruned_seq, end)
     head = head._replace(pruned_seq=walk.seq, pruned_hash=walk.digest.hex(), kept_hash=kept.hex())
     return stored_head.write(connection, head.signed(keys))

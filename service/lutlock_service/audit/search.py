@@ -1,18 +1,30 @@
 """Pages of the log, each in bounded time however long the log is."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, Select, func, literal, select, tuple_
+from sqlalchemy import Connection, Select, bindparam, select, text
 
+from lutlock_service.access.actions import Action
+from lutlock_service.audit import index
 from lutlock_service.audit.chain import Record
-from lutlock_service.store import schema
+from lutlock_service.store import database, schema
 
-SCAN_LIMIT = 20_000
-"""Records that a page examines, when its filters are more than one index can answer."""
-
-_GREATEST_SEQ = 2**63 - 1
 _audit = schema.audit.c
+_ENDS = select(schema.head.c.seq, schema.head.c.pruned_seq)
+_BISECTION = text("""
+    WITH RECURSIVE bisection (found, stride) AS (
+        SELECT CAST(0 AS BIGINT), CAST(:stride AS BIGINT)
+        UNION ALL
+        SELECT CASE
+            WHEN (SELECT time FROM audit WHERE seq >= found + stride ORDER BY seq LIMIT 1) < :time
+            THEN found + stride ELSE found END, stride / 2
+        FROM bisection WHERE stride > 0
+    )
+    SELECT max(found) FROM bisection
+""")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,6 +39,16 @@ class Search:
     until: str | None = None
     """Times as `clock` writes them. `since` is included, and `until` is not."""
 
+    def filters(self) -> dict[str, str]:
+        """By their columns."""
+        wanted = {
+            "input": self.digest,
+            "key_id": self.key_id,
+            "principal": self.principal,
+            "action": self.action,
+        }
+        return {name: value for name, value in wanted.items() if value is not None}
+
 
 class Page(NamedTuple):
     records: list[tuple[Record, bytes]]
@@ -35,53 +57,46 @@ class Page(NamedTuple):
 
 
 def page(connection: Connection, search: Search) -> Page:
-    after = max(search.after, last_before(connection, search.since) if search.since else 0)
-    last = last_before(connection, search.until) if search.until else _GREATEST_SEQ
-    # From the likeliest to be rare. The first is looked up, and the others sift what it finds.
-    wanted = {
-        "input": search.digest,
-        "key_id": search.key_id,
-        "principal": search.principal,
-        "action": search.action,
-    }
-    filters = [(name, value) for name, value in wanted.items() if value is not None]
-    found = _look_up(connection, filters[0] if filters else None, after, last)
-    edge = None
-    if sifting := filters[1:]:
-        edge = connection.scalar(
-            found.with_only_columns(_audit.seq).offset(SCAN_LIMIT - 1).limit(1)
-        )
-        scanned = found.limit(SCAN_LIMIT).subquery()
-        found = select(scanned).order_by(scanned.c[filters[0][0]], scanned.c.seq)
-        found = found.where(*(scanned.c[name] == value for name, value in sifting))
-    stored = connection.execute(found.limit(search.limit + 1)).all()
-    records = [(Record(*fields), digest) for *fields, digest, _tag in stored[: search.limit]]
+    newest, pruned = connection.execute(_ENDS).first() or (0, 0)
+    after = max(search.after, last_before(connection, search.since, newest) if search.since else 0)
+    last = last_before(connection, search.until, newest) if search.until else newest
+    if after >= last:
+        return Page([], None)
+    filters, count = search.filters(), search.limit + 1
+    names, edge = tuple(filters), None
+    stored: list[Any] = []
+    if filters:
+        within = range(after + 1, last + 1)
+        found = index.look_up(connection, filters, within, count, newest=newest, pruned=pruned)
+        if found.candidates:
+            chosen = {"chosen": database.numbers(found.candidates), **filters}
+            stored += connection.execute(_chosen(connection.dialect.name, names), chosen).all()
+        after, edge = found.through, found.through if found.is_cut_short else None
+    if edge is None and after < last:
+        rest = {"after": after, "last": last, "limit": count - len(stored), **filters}
+        stored += connection.execute(_scanned(names), rest).all()
+    records = [(Record._make(row[:-1]), row[-1]) for row in stored[: search.limit]]
     return Page(records, records[-1][0].seq if len(stored) > search.limit else edge)
 
 
-def last_before(connection: Connection, time: str) -> int:
+def last_before(connection: Connection, time: str, newest: int) -> int:
     """The greatest `seq` that is earlier, or 0. Times rise with `seq`, so they need no index."""
-    low, high = 0, connection.scalar(select(func.max(_audit.seq))) or 0
-    while low < high:
-        middle = (low + high + 1) // 2
-        probe = select(_audit.time).where(_audit.seq >= middle).order_by(_audit.seq).limit(1)
-        low, high = (middle, high) if connection.scalar(probe) < time else (low, middle - 1)
-    return low
+    stride = 1 << newest.bit_length()
+    return int(connection.execute(_BISECTION, {"time": time, "stride": stride}).scalar_one())
 
 
-def _look_up(
-    connection: Connection, by: tuple[str, str] | None, after: int, last: int
-) -> Select[*tuple[Any, ...]]:
-    seq, found = _audit.seq, select(schema.audit)
-    if by is None:
-        return found.where(seq > after, seq <= last).order_by(seq)
-    column, value = _audit[by[0]], by[1]
-    found = found.order_by(column, seq)
-    if column is _audit.input:
-        found = found.where(schema.IS_SIGNING)
-    if connection.dialect.name == "sqlite":
-        return found.where(column == value, seq > after, seq <= last)
-    # Given that equality, PostgreSQL may guess that matches are near, and read the whole log in
-    # order. A range of pairs leaves it only the column's own index.
-    low, high = (tuple_(literal(value), literal(end, seq.type)) for end in (after, last))
-    return found.where(tuple_(column, seq) > low, tuple_(column, seq) <= high)
+def _passing(names: Iterable[str]) -> Select[*tuple[Any, ...]]:
+    fields = select(*(_audit[name] for name in Record._fields), _audit.hash).order_by(_audit.seq)
+    signing = [_audit.action == Action.SIGN.value] if "input" in names else []
+    return fields.where(*(_audit[name] == bindparam(name) for name in names), *signing)
+
+
+@cache
+def _chosen(dialect: str, names: tuple[str, ...]) -> Select[*tuple[Any, ...]]:
+    return _passing(names).where(database.among(dialect, _audit.seq, "chosen"))
+
+
+@cache
+def _scanned(names: tuple[str, ...]) -> Select[*tuple[Any, ...]]:
+    within = _audit.seq > bindparam("after"), _audit.seq <= bindparam("last")
+    return _passing(names).where(*within).limit(bindparam("limit"))

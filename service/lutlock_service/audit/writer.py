@@ -17,6 +17,7 @@ from lutlock_service.audit import chain, stored_head
 from lutlock_service.audit.arbiter import Arbiter
 from lutlock_service.audit.chain import Head, Record
 from lutlock_service.audit.entry import Entry, Receipt
+from lutlock_service.audit.index import Indexer
 from lutlock_service.errors import Refusal
 from lutlock_service.keys.key import Key
 from lutlock_service.seal import AuditKeys
@@ -28,6 +29,7 @@ class Writer:
     def __init__(self, keys: AuditKeys, rows: Rows) -> None:
         self._keys = keys
         self._rows = rows
+        self._indexer = Indexer()
         self._latest = ""
         """Of any head so far. The present one's time may be from our own clock, however slow."""
 
@@ -55,6 +57,7 @@ class Writer:
 
         arbiter.finish()
         database.insert_many(connection, schema.audit, records)
+        self._indexer.follow(connection, head.seq, seq)
         head = head._replace(seq=seq, hash=digest.hex(), time=time, epoch=arbiter.epoch)
         return stored_head.write(connection, head.signed(self._keys)), receipts
 

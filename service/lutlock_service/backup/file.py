@@ -55,6 +55,8 @@ def write(connection: Connection, file: IO[bytes]) -> Seal:
     file.write(first_line)
     cipher = Cobblestone256Encryptor(key, first_line)
     for table in schema.metadata.sorted_tables:
+        if table is schema.audit_index:  # A restore makes it anew.
+            continue
         rows = map(tuple, database.stream(connection, select(table).order_by(*table.primary_key)))
         while some := list(islice(rows, _ROWS_IN_A_LINE)):
             line = to_json((table.name, table.c.keys(), some), bytes_mode="hex")

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from sqlalchemy import Connection
+from sqlalchemy import Connection, delete
 from sqlalchemy.exc import DBAPIError
 
 from lutlock_service import maintenance
@@ -18,6 +18,7 @@ from lutlock_service.access.tokens import Token, TokenState
 from lutlock_service.audit import stored_head
 from lutlock_service.audit.chain import Head
 from lutlock_service.audit.entry import OK, Entry, Event
+from lutlock_service.audit.index import Indexer
 from lutlock_service.audit.verify import verify
 from lutlock_service.audit.walk import Tampered
 from lutlock_service.backup.file import Backup
@@ -93,7 +94,10 @@ def _load(connection: Connection, backup: Backup, master: MasterKey) -> Head:
                 raise Tampered(f"A row of {table.name} holds what no store can.") from None
             raise
     # Anyone can encrypt to the backup key, so it is this that shows the content to be ours.
-    return verify(connection, master=master)
+    head = verify(connection, master=master)
+    connection.execute(delete(schema.audit_index))
+    Indexer().follow(connection, 0, head.seq)
+    return head
 
 
 def _suspend_token(token: Token) -> Entry:

@@ -5,12 +5,12 @@
 
 import re
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from sqlalchemy import Connection, Engine, Row, Select, Table, inspect, text
+from sqlalchemy import Column, ColumnElement, Connection, Engine, Row, Select, Table, inspect, text
 from sqlalchemy.exc import DBAPIError
 
 from lutlock_service.errors import SetupError
@@ -152,6 +152,17 @@ def insert_many(connection: Connection, table: Table, rows: Sequence[Sequence[An
         from lutlock_service.store import postgres
 
         postgres.insert_many(connection, table, rows)
+
+
+def among(dialect: str, column: Column[int], parameter: str) -> ColumnElement[bool]:
+    """The parameter is made by `numbers`, so one prepared statement serves a list of any length."""
+    if dialect == "sqlite":
+        return column.in_(text(f"SELECT value FROM json_each('[' || :{parameter} || ']')"))
+    return column == text(f"ANY(CAST('{{' || :{parameter} || '}}' AS BIGINT[]))")
+
+
+def numbers(values: Iterable[int]) -> str:
+    return ",".join(map(str, values))
 
 
 def cause(error: Exception) -> str:

@@ -39,9 +39,6 @@ seal = Table(
     Column("wrapped_master_key", Text, nullable=False),
 )
 
-IS_SIGNING = text("action LIKE 'sign'")
-"""A query must spell this out to get the partial index. With `=`, SQLite takes the action's."""
-
 keys = Table(
     "keys",
     metadata,
@@ -124,23 +121,30 @@ audit = Table(
     Column("version", Integer, nullable=False),
     Column("seq", _Seq, primary_key=True, autoincrement=False),
     Column("time", Text, nullable=False),
-    Column("principal", _Ordered, nullable=False),
-    Column("action", _Ordered, nullable=False),
+    Column("principal", Text, nullable=False),
+    Column("action", Text, nullable=False),
     Column("key_id", _Ordered),
     Column("outcome", Text, nullable=False),
     Column("backend", Text),
     Column("request_id", Text),
-    Column("input", _Ordered),
+    Column("input", Text),
     Column("detail", Text),
     Column("changed", _Ordered),
     Column("hash", LargeBinary, nullable=False),
     Column("tag", LargeBinary, nullable=False),
     _sparse_index("audit_changed", "changed", "seq"),
-    Index("audit_key_id", "key_id", "seq"),
-    Index("audit_principal", "principal", "seq"),
-    Index("audit_action", "action", "seq"),
-    Index("audit_signed", "input", "seq", sqlite_where=IS_SIGNING, postgresql_where=IS_SIGNING),
 )
+
+audit_index = Table(
+    "audit_index",
+    metadata,
+    Column("term", BigInteger, primary_key=True, autoincrement=False),
+    Column("seq", _Seq, primary_key=True, autoincrement=False),
+    Column("traits", BigInteger, nullable=False),
+    Column("records", LargeBinary, nullable=False),
+    sqlite_with_rowid=False,
+)
+"""Worked out from `audit`, as `audit.postings` describes."""
 
 head = Table(
     "head",

@@ -86,17 +86,25 @@ def upgrade() -> None:
         Column("version", Integer, nullable=False),
         Column("seq", seq, primary_key=True, autoincrement=False),
         Column("time", Text, nullable=False),
-        Column("principal", ordered, nullable=False),
-        Column("action", ordered, nullable=False),
+        Column("principal", Text, nullable=False),
+        Column("action", Text, nullable=False),
         Column("key_id", ordered),
         Column("outcome", Text, nullable=False),
         Column("backend", Text),
         Column("request_id", Text),
-        Column("input", ordered),
+        Column("input", Text),
         Column("detail", Text),
         Column("changed", ordered),
         Column("hash", LargeBinary, nullable=False),
         Column("tag", LargeBinary, nullable=False),
+    )
+    op.create_table(
+        "audit_index",
+        Column("term", BigInteger, primary_key=True, autoincrement=False),
+        Column("seq", seq, primary_key=True, autoincrement=False),
+        Column("traits", BigInteger, nullable=False),
+        Column("records", LargeBinary, nullable=False),
+        sqlite_with_rowid=False,
     )
     op.create_table(
         "head",
@@ -123,9 +131,3 @@ def upgrade() -> None:
         is_set = text(f"{columns[0]} IS NOT NULL")
         name = f"{table}_{columns[0]}"
         op.create_index(name, table, columns, sqlite_where=is_set, postgresql_where=is_set)
-    for column in ("key_id", "principal", "action"):
-        op.create_index(f"audit_{column}", "audit", [column, "seq"])
-    signs = text("action LIKE 'sign'")
-    op.create_index(
-        "audit_signed", "audit", ["input", "seq"], sqlite_where=signs, postgresql_where=signs
-    )

@@ -1,0 +1,120 @@
+"""Writes, reads and prunes the postings of `audit_index`, all in the caller's transaction."""
+
+from collections.abc import Mapping
+from functools import cache
+from itertools import islice
+from typing import Any, NamedTuple
+
+from sqlalchemy import BigInteger, Connection, Select, bindparam, delete, select
+
+from lutlock_service.audit import postings
+from lutlock_service.audit.postings import BLOCK, KEPT, PARTS, SPAN, STEP, Part, Probe
+from lutlock_service.store import database, schema
+
+MOST_SPANS = 512
+"""That one page looks into."""
+
+_audit, _index = schema.audit.c, schema.audit_index.c
+_FIELDS = select(
+    _audit.seq, _audit.principal, _audit.action, _audit.key_id, _audit.input, _audit.changed
+).where(_audit.seq.between(bindparam("first"), bindparam("last")))
+
+
+class Indexer:
+    """What it remembers only saves work, so any writer can take over from any other."""
+
+    def __init__(self) -> None:
+        self._gathered: dict[int, list[Part]] = {}
+
+    def follow(self, connection: Connection, before: int, after: int) -> None:
+        """Writes what has come due as the log grew from record `before` to record `after`."""
+        if before // STEP == after // STEP:
+            return
+        # Set aside, so that nothing is remembered of records that may yet be rolled back.
+        gathered, self._gathered = self._gathered, {}
+
+        def parts_of(step: int) -> list[Part]:
+            if step not in gathered:
+                ends = {"first": step * STEP, "last": (step + 1) * STEP - 1}
+                gathered[step] = postings.gather(connection.execute(_FIELDS, ends).all())
+            return gathered[step]
+
+        for step in range(before // STEP + 1, after // STEP + 1):
+            parts_of(step - 2)  # Ahead of need, or one commit in a block would do it all.
+            block, part = postings.due_at(step)
+            steps = range(block * PARTS, (block + 1) * PARTS) if block >= 0 else ()
+            if due := postings.merge(block, [parts_of(each)[part] for each in steps]):
+                database.insert_many(connection, schema.audit_index, due)
+            gathered = {each: gathered[each] for each in gathered if each >= block * PARTS}
+        self._gathered = {each: gathered[each] for each in gathered if each < before // STEP}
+
+
+def forget(connection: Connection, before: int, after: int) -> None:
+    """Follows pruning from record `before` to record `after`."""
+    if before // BLOCK == after // BLOCK:
+        return
+    # Blocks that were pruned before they were due may have been written since.
+    first, last = (before - 2 * BLOCK) // SPAN, after // SPAN
+    connection.execute(
+        delete(schema.audit_index).where(
+            _index.term.between(postings.term(first), postings.term(last + 1)),
+            _index.seq < after - after % BLOCK,
+            _index.traits.bitwise_and(KEPT) == 0,
+        )
+    )
+
+
+class Found(NamedTuple):
+    candidates: list[int]
+    through: int
+    """No other record up to this one passes the filters."""
+    is_cut_short: bool
+    """If not, the records that follow are too new for the index."""
+
+
+def look_up(
+    connection: Connection,
+    filters: Mapping[str, str],
+    within: range,
+    count: int,
+    *,
+    newest: int,
+    pruned: int,
+) -> Found:
+    probe, after = Probe.of(filters), within.start - 1
+    indexed = min(within.stop, probe.indexed_before(newest)) - 1
+    last = min(indexed, (within.start // SPAN + MOST_SPANS) * SPAN - 1)
+    if last <= after:
+        return Found([], after, is_cut_short=False)
+
+    def fetch(first: int, last: int, limit: int) -> list[Any]:
+        spans = range(first // SPAN, last // SPAN + 1)
+        terms = database.numbers(postings.term(span, probe.subject) for span in spans)
+        values = {"terms": terms, "first": first, "last": last, "limit": limit, **probe._asdict()}
+        return list(connection.execute(_postings(connection.dialect.name), values).all())
+
+    # Each posting that begins in the range has a candidate. Those that begin before it may not.
+    straddling = fetch(within.start - within.start % BLOCK, after, BLOCK) if after else []
+    following = fetch(within.start, last, count)
+    is_cut_short = last < indexed
+    if len(following) == count:
+        last, is_cut_short = following[-1].seq, True
+    named = islice(postings.candidates(straddling + following, after, pruned), count)
+    found = [seq for seq in named if seq <= last]
+    return (
+        Found(found, found[-1], True) if len(found) == count else Found(found, last, is_cut_short)
+    )
+
+
+@cache
+def _postings(dialect: str) -> Select[int, int, bytes]:
+    return (
+        select(_index.seq, _index.traits, _index.records)
+        .where(
+            database.among(dialect, _index.term, "terms"),
+            _index.seq.between(bindparam("first"), bindparam("last")),
+            _index.traits.bitwise_and(bindparam("mask", type_=BigInteger)) == bindparam("traits"),
+        )
+        .order_by(_index.term, _index.seq)
+        .limit(bindparam("limit"))
+    )

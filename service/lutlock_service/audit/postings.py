@@ -1,0 +1,169 @@
+"""The format of the log's index, and when each part of it is due. Nothing here does I/O.
+
+A B-tree over keys or digests would have each record rewrite two random pages, at six times the
+cost of the record itself. So the index is written in arrears, in bulk, and near its own end:
+
+- A *subject* is a hash of a digest, a key, a principal, an action, or a principal and an action.
+- A *posting* says which records of one block have a subject. Its *traits* hash their other fields,
+  so a search with several filters reads no record that fails one.
+- A posting's *term* is its span and its subject, so only the newest span's pages ever change.
+- A block is written during the next one, a part at each step, so no commit waits long.
+
+The log's length alone thus says what has been indexed, on any replica and after any failure.
+Hashes can collide, and so a posting only names candidates.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from enum import IntEnum
+from typing import Any, NamedTuple
+from zlib import crc32
+
+from lutlock_service.access.actions import Action
+
+STEP = 256
+PARTS = 16
+BLOCK = STEP * PARTS
+SPAN = 32 * BLOCK
+"""In records. A longer span has a search make fewer seeks, and a step rewrite more pages."""
+
+KEPT = 1
+"""The trait of records that changed a row, which pruning leaves."""
+
+_SUBJECT_BITS = 35
+_TRAIT = 0x7FFF
+_TRAIT_SHIFTS = {"action": 1, "principal": 16, "key_id": 31}
+
+Part = defaultdict[tuple[int, int], int]
+"""For each subject and traits, a bit for each record of the block."""
+
+
+class _Of(IntEnum):
+    """The low bits of a subject, so that no two of one record are ever the same."""
+
+    DIGEST, KEY, PRINCIPAL, ACTION, BOTH = range(5)
+
+
+class Posting(NamedTuple):
+    term: int
+    seq: int
+    """Of its first record."""
+    traits: int
+    records: bytes
+    """Little-endian. Bit n stands for record `seq` + n."""
+
+
+class Probe(NamedTuple):
+    """Finds the postings of `subject` whose traits are `traits` under `mask`."""
+
+    subject: int
+    mask: int
+    traits: int
+
+    @classmethod
+    def of(cls, filters: Mapping[str, str]) -> "Probe":
+        """Takes the values that columns must have, and looks up the likeliest to be rare."""
+        match filters:
+            case {"input": digest}:
+                subject, sifted = _subject(_Of.DIGEST, digest), ["key_id", "principal", "action"]
+            case {"key_id": key_id}:
+                subject, sifted = _subject(_Of.KEY, key_id), ["principal", "action"]
+            case {"principal": principal, "action": action}:
+                subject, sifted = _subject(_Of.BOTH, principal + action), []
+            case {"principal": principal}:
+                subject, sifted = _subject(_Of.PRINCIPAL, principal), []
+            case _:
+                subject, sifted = _subject(_Of.ACTION, filters["action"]), []
+        given = filters.keys() & sifted
+        mask = sum(_TRAIT << _TRAIT_SHIFTS[name] for name in given)
+        return cls(subject, mask, sum(_trait(name, filters[name]) for name in given))
+
+    def indexed_before(self, newest: int) -> int:
+        """The first record that the index cannot yet answer for."""
+        return max(0, newest - (_part(self.subject) + 1) * STEP) // BLOCK * BLOCK
+
+
+def due_at(step: int) -> tuple[int, int]:
+    """The block, and the part of it, to write as the log reaches record `step` * `STEP`."""
+    return divmod(step - 1 - PARTS, PARTS)
+
+
+def term(span: int, subject: int = 0) -> int:
+    return span << _SUBJECT_BITS | subject
+
+
+def gather(records: Iterable[Sequence[Any]]) -> list[Part]:
+    """Takes `seq`, `principal`, `action`, `key_id`, `input` and `changed`, from one block."""
+    series: defaultdict[tuple[str, str, bool], list[Any]] = defaultdict(list)
+    for seq, principal, action, key_id, digest, changed in records:
+        series[principal, action, changed is not None].append((1 << seq % BLOCK, key_id, digest))
+    parts: list[Part] = [defaultdict(int) for _ in range(PARTS)]
+    for (principal, action, is_kept), members in series.items():
+        traits = is_kept | _trait("action", action) | _trait("principal", principal)
+        is_signing, every = action == Action.SIGN, 0
+        for bit, key_id, digest in members:
+            every |= bit
+            if key_id is not None:
+                subject = _subject(_Of.KEY, key_id)
+                parts[_part(subject)][subject, traits] |= bit
+            if is_signing and digest is not None:
+                subject = _subject(_Of.DIGEST, digest)
+                parts[_part(subject)][subject, traits | _trait("key_id", key_id)] |= bit
+        common = (
+            (_Of.PRINCIPAL, principal),
+            (_Of.ACTION, action),
+            (_Of.BOTH, f"{principal}{action}"),
+        )
+        for subject in (_subject(*each) for each in common):
+            parts[_part(subject)][subject, traits & KEPT] |= every
+    return parts
+
+
+def merge(block: int, pieces: Iterable[Part]) -> list[Posting]:
+    """Takes the same part of each of the block's steps."""
+    whole: Part = defaultdict(int)
+    for piece in pieces:
+        for name, bits in piece.items():
+            whole[name] |= bits
+    start, span, found = block * BLOCK, term(block * BLOCK // SPAN), []
+    for (subject, traits), bits in whole.items():
+        first, end = _lowest(bits), bits.bit_length()
+        records = (bits >> first).to_bytes((end - first + 7) // 8, "little")
+        found.append(Posting(span | subject, start + first, traits, records))
+    return sorted(found)
+
+
+def candidates(
+    postings: Iterable[tuple[int, int, bytes]], after: int, pruned: int
+) -> Iterator[int]:
+    """Takes `seq`, `traits` and `records`, in order."""
+    blocks: defaultdict[int, int] = defaultdict(int)
+    for seq, traits, records in postings:
+        gone = max(0, (after if traits & KEPT else max(after, pruned)) + 1 - seq)
+        if bits := int.from_bytes(records, "little") >> gone:
+            blocks[seq - seq % BLOCK] |= bits << (seq % BLOCK + gone)
+    for start, bits in blocks.items():
+        while bits:
+            yield start + _lowest(bits)
+            bits &= bits - 1
+
+
+def _subject(field: _Of, value: object) -> int:
+    return _hash(value) << 3 | field
+
+
+def _trait(column: str, value: object) -> int:
+    return (_hash(value) & _TRAIT) << _TRAIT_SHIFTS[column]
+
+
+def _hash(value: object) -> int:
+    """SQLite lets any column hold any type, and a damaged record must not stop the log."""
+    return crc32(str(value).encode())
+
+
+def _part(subject: int) -> int:
+    return subject * PARTS >> _SUBJECT_BITS
+
+
+def _lowest(bits: int) -> int:
+    return (bits & -bits).bit_length() - 1

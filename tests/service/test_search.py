@@ -1,0 +1,125 @@
+"""Searches agree with a scan, whatever has become of the log and its index."""
+
+import itertools
+import random
+
+import pytest
+
+from lutlock_service import maintenance
+from lutlock_service.audit import index, postings, prune, search
+from lutlock_service.audit.entry import Entry
+from lutlock_service.audit.search import Search
+from lutlock_service.audit.writer import Writer
+from lutlock_service.data_directory import DataDirectory
+from lutlock_service.store import database
+from lutlock_service.store.rows import Rows
+from tests.service.harness import sql
+from tests.service.test_archives import exported, find, master_of
+from tests.service.test_backup import backup_of, restore_into
+
+
+@pytest.fixture
+def short_blocks(monkeypatch):
+    for module in (postings, index):
+        for name, size in {"STEP": 3, "PARTS": 4, "BLOCK": 12, "SPAN": 48}.items():
+            monkeypatch.setattr(module, name, size)
+    monkeypatch.setattr(index, "MOST_SPANS", 2)
+
+
+def new_writer(master):
+    return Writer(master.audit_keys(), Rows(master.store_keys().rows))
+
+
+def grow(directory, commits, seed=0):
+    """Two writers take turns, and some of their commits fail."""
+    chance, master = random.Random(seed), master_of(directory)
+    writers, pick = [new_writer(master), new_writer(master)], chance.choice
+
+    def entry():
+        if chance.random() < 0.1:
+            return maintenance.new_admin(str(chance.random()))._replace(principal="p", key_id="b")
+        return Entry(pick(["sign", "ecdh"]), pick("pq"), key_id=pick("abc"), input=pick("xyz"))
+
+    with database.connect(directory.database, writable=True) as connection:
+        for _ in range(commits):
+            with connection.begin() as transaction:
+                entries = [entry() for _ in range(pick([1, 1, 2, 5, 30]))]
+                pick(writers).append(connection, entries, None)
+                if chance.random() < 0.3:
+                    transaction.rollback()
+
+
+def check_searches(directory, limit=12):
+    with database.transaction(directory.database, writable=False) as connection:
+        every = [record for record, _ in find(connection)]
+        since, until = every[len(every) // 10].time, every[-9].time
+        tests = {
+            ("digest", "x"): lambda record: (record.action, record.input) == ("sign", "x"),
+            ("key_id", "b"): lambda record: record.key_id == "b",
+            ("principal", "p"): lambda record: record.principal == "p",
+            ("action", "sign"): lambda record: record.action == "sign",
+            ("since", since): lambda record: record.time >= since,
+            ("until", until): lambda record: record.time < until,
+        }
+        for count in range(1, 7):
+            for chosen in itertools.combinations(tests, count):
+                expected = [each for each in every if all(tests[one](each) for one in chosen)]
+                found = find(connection, limit=limit, **dict(chosen))
+                assert [record for record, _ in found] == expected != []
+
+
+@pytest.mark.usefixtures("short_blocks")
+def test_every_combination_of_filters_finds_what_a_scan_does(any_directory, tmp_path):
+    directory = any_directory
+    grow(directory, 50)
+    check_searches(directory)
+    archive = exported(directory, tmp_path / "log.jsonl")
+    grow(directory, 40, seed=1)
+    gone = prune.prune(directory.database, master_of(directory), archive, None)
+    check_searches(directory, limit=1000)
+    left = sql(directory, "SELECT traits FROM audit_index WHERE seq < ?", gone[-1] - postings.BLOCK)
+    assert {traits & postings.KEPT for [traits] in left} == {postings.KEPT}
+
+    restored = DataDirectory.at(tmp_path / "new", None, directory.unseal_key)
+    restore_into(restored, backup_of(directory))
+    check_searches(restored, limit=2)
+
+
+@pytest.mark.usefixtures("short_blocks")
+def test_values_whose_hashes_collide_are_told_apart(directory, monkeypatch):
+    monkeypatch.setattr(postings, "_hash", lambda _: 2**32 - 1)
+    grow(directory, 50)
+    check_searches(directory)
+
+
+def test_a_search_reads_only_its_matches_and_the_newest_records(directory, monkeypatch):
+    """SQLite counts the steps of its machine, which needs no clock."""
+    for module in (postings, index):
+        for name, size in {"STEP": 8, "BLOCK": 128, "SPAN": 4096}.items():
+            monkeypatch.setattr(module, name, size)
+    writer, steps = new_writer(master_of(directory)), []
+    searches = [
+        Search(limit=5, key_id="b"),
+        Search(digest="7"),
+        Search(principal="nobody"),
+        Search(principal="p", action="ecdh"),
+        Search(key_id="a", action="ecdh"),
+        Search(limit=5, action="sign", since="2000", until="3000"),
+    ]
+    for first in range(0, 8192, 1024):
+        entries = []
+        for number in range(first, first + 1024, 2):
+            entries += [Entry("sign", "p", key_id="a", input=str(number + 1))]
+            entries += [Entry("ecdh", "q", key_id="b")]
+        with database.transaction(directory.database, writable=True) as connection:
+            writer.append(connection, entries, None)
+        with database.transaction(directory.database, writable=False) as connection:
+            counts = [0] * len(searches)
+            for place, wanted in enumerate(searches):
+                ticks = []
+                driver = connection.connection.driver_connection
+                driver.set_progress_handler(lambda ticks=ticks: ticks.append(1), 10)
+                search.page(connection, wanted)
+                counts[place] = len(ticks)
+            steps.append(counts)
+    assert all(late < 1.5 * early for early, late in zip(steps[0], steps[-1], strict=True)), steps
