@@ -2,15 +2,18 @@
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
-from typing import Any
+from functools import cached_property
+from typing import Any, cast
 
 from fastapi import FastAPI
-from starlette.types import ASGIApp, Receive, Scope, Send
+from starlette.routing import Route
+from starlette.types import ASGIApp
 
 from lutlock.server import pages
 from lutlock.server.examples import illustrated
 from lutlock.server.kms.route import KmsRoute
-from lutlock.server.lean_route import LeanRoute, new_request_id, send_problem
+from lutlock.server.lean_route import LeanRoute
+from lutlock.server.router import Router
 from lutlock.server.routes import (
     aliases,
     audit,
@@ -26,17 +29,24 @@ from lutlock.server.routes import (
     tokens,
 )
 from lutlock_service.custody import Custody
-from lutlock_service.errors import Code, Refusal
+from lutlock_service.errors import Refusal
 from lutlock_service.gate import Gate
 
 
-class _App(FastAPI):
+class App(FastAPI):
+    """It has no middleware: a lean route answers its own errors and limits its own body."""
+
+    @cached_property
+    def dispatch(self) -> ASGIApp:
+        return Router(cast(list[Route], self.routes)).dispatch
+
     def build_middleware_stack(self) -> ASGIApp:
-        """None: a lean route answers its own errors and limits its own body."""
-        return self.router
+        return lambda scope, *io: (self.dispatch if scope["type"] == "http" else self.router)(
+            scope, *io
+        )
 
 
-def create_app(custody: Custody) -> FastAPI:
+def create_app(custody: Custody) -> App:
     @asynccontextmanager
     async def lifespan(_app: FastAPI) -> AsyncIterator[dict[str, Gate]]:
         gate = Gate(custody)
@@ -45,7 +55,7 @@ def create_app(custody: Custody) -> FastAPI:
         yield {"gate": gate}
         await gate.close()
 
-    app = _App(
+    app = App(
         title="Lutlock",
         summary="A hardware security module with a REST API",
         version=status.VERSION,
@@ -77,10 +87,4 @@ def create_app(custody: Custody) -> FastAPI:
         app.router.routes.extend(resource.router.routes)
     app.router.routes.extend([KmsRoute(), *pages.routes()])
     app.router.routes.append(LeanRoute("/openapi.json", openapi, include_in_schema=False))
-    app.router.default = _no_route
     return app
-
-
-async def _no_route(_scope: Scope, _receive: Receive, send: Send) -> None:
-    refusal = Refusal(Code.ROUTE_NOT_FOUND, "No route has that path. /openapi.json lists them.")
-    await send_problem(send, refusal, new_request_id())

@@ -1,27 +1,33 @@
-"""One HTTP connection, held to limits on size and time that uvicorn does not have.
+"""One HTTP/1.1 connection, parsed by httptools and held to limits on size and time.
+
+It stands in for uvicorn's own, which has none of those limits and costs more than a signature.
+Requests are answered one at a time, and the next waits while the client is not reading.
 
 No timer is set for a request that arrives whole. The worker calls `tick` once a second instead, so
 time for which the worker itself was too busy to read is not held against a client.
 """
 
 import asyncio
-import time
-from collections.abc import Awaitable
+from collections import deque
+from collections.abc import Sequence
+from http import HTTPStatus
+from time import monotonic
 from typing import Any
+from urllib.parse import unquote
 
 import httptools
 from pydantic_core import to_json
-from starlette.types import Message, Receive, Scope, Send
-from uvicorn.protocols.http.httptools_impl import STATUS_LINE, HttpToolsProtocol
+from starlette.types import ASGIApp
+from uvicorn.server import ServerState
 
 from lutlock.server import problems
-from lutlock.server.lean_route import BODY_LIMIT, new_request_id, send_problem
+from lutlock.server.exchange import BODY_SECONDS, Exchange, too_slow
+from lutlock.server.lean_route import Header, failure, new_request_id, send_problem
 from lutlock_service.errors import Code, Refusal
 from lutlock_service.metrics.traffic import Traffic
 
 HEAD_LIMIT = 32 * 1024
 HEAD_SECONDS = 10
-BODY_SECONDS = 10
 IDLE_SECONDS = 75
 """Longer than clients' pools keep a connection, so that it is they who close it."""
 
@@ -30,45 +36,51 @@ CONNECTION_LIMIT = 4096
 PIPELINE_LIMIT = 64
 
 _ANSWERED_WHEN_BUSY = ("/healthz", "/metrics")
+_STATUS_LINES = {each.value: f"HTTP/1.1 {each} {each.phrase}".encode() for each in HTTPStatus}
+_CLOSE = (b"connection", b"close")
 
 
-class Connection(HttpToolsProtocol):
-    def __init__(self, traffic: Traffic, *arguments: Any) -> None:
-        super().__init__(*arguments)
+class Connection(asyncio.Protocol):
+    def __init__(
+        self, app: ASGIApp, state: dict[str, Any], server: ServerState, traffic: Traffic
+    ) -> None:
+        self._app = app
+        self._state = state
+        self._server: Any = server  # Its types name only uvicorn's own protocols.
         self._traffic = traffic
-        self._routes: Any = self.app
-        self._seconds_left = HEAD_SECONDS
+        self._loop = asyncio.get_running_loop()
+        self._parser: Any = _parser(self)
+        self._url = b""
+        self._headers: list[Header] = []
         self._in_head = False
         self._unparsed = 0
         """Bytes received since the parser last finished a head or gave some of a body."""
+        self._seconds_left = HEAD_SECONDS
+        self._arriving: Exchange | None = None
+        self._waiting: deque[Exchange] = deque()
+        self._serving: Exchange | None = None
+        self._began = 0.0
+        self._can_write = True
+
+    # What the event loop calls.
 
     def connection_made(self, transport: Any) -> None:
-        super().connection_made(transport)
-        if len(self.connections) > CONNECTION_LIMIT:
+        self._transport: asyncio.Transport = transport
+        self._server.connections.add(self)
+        if len(self._server.connections) > CONNECTION_LIMIT:
             self._hang_up(_busy(f"{CONNECTION_LIMIT} connections"))
 
     def connection_lost(self, exc: Exception | None) -> None:
-        super().connection_lost(exc)
-        self.app = self._routes  # A method of its own would make it a cycle.
-
-    def tick(self) -> None:
-        is_our_turn = self.cycle and not self.cycle.response_complete and not self.flow.write_paused
-        if is_our_turn and not self.transport.is_closing():
-            return
-        self._seconds_left -= 1
-        if self._seconds_left >= 0:
-            return
-        if self.transport.is_closing():
-            self.transport.abort()
-        elif self._in_head:
-            self._hang_up(_too_slow("headers", HEAD_SECONDS))
-        else:
-            self.transport.close()
+        self._server.connections.discard(self)
+        if self._serving:
+            self._serving.abandon()
+        self._waiting.clear()
+        self._parser = self._arriving = self._serving = None  # Each would make it a cycle.
 
     def data_received(self, data: bytes) -> None:
         self._unparsed += len(data)
         try:
-            self.parser.feed_data(data)
+            self._parser.feed_data(data)
         except httptools.HttpParserUpgrade as upgrade:
             self._ignore_upgrade(data[upgrade.args[0] :])
         except httptools.HttpParserError as error:
@@ -78,108 +90,161 @@ class Connection(HttpToolsProtocol):
             if self._unparsed > HEAD_LIMIT:
                 self._hang_up(_head_too_large())
 
+    def pause_writing(self) -> None:
+        self._can_write = False
+
+    def resume_writing(self) -> None:
+        self._can_write = True
+        self._go_on()
+
+    # What the worker calls.
+
+    def tick(self) -> None:
+        if self._serving and not self._transport.is_closing():
+            return
+        self._seconds_left -= 1
+        if self._seconds_left >= 0:
+            return
+        if self._transport.is_closing():
+            self._transport.abort()
+        elif self._in_head:
+            self._hang_up(too_slow("headers", HEAD_SECONDS))
+        else:
+            self._transport.close()
+
+    def retire(self, within: float) -> None:
+        """Nothing to do: each reply looks at whether the server is stopping."""
+
+    def shutdown(self) -> None:
+        if self._serving:
+            self._serving.keep_alive = False
+        else:
+            self._transport.close()
+
+    # What the parser calls.
+
     def on_message_begin(self) -> None:
-        super().on_message_begin()
+        self._url, self._headers = b"", []
         self._in_head, self._seconds_left = True, HEAD_SECONDS
 
+    def on_url(self, url: bytes) -> None:
+        self._url += url
+
+    def on_header(self, name: bytes, value: bytes) -> None:
+        if self._in_head:  # Trailers are ignored.
+            self._headers.append((name.lower(), value.rstrip(b" \t")))
+
     def on_headers_complete(self) -> None:
-        may_be_long = self._unparsed > HEAD_LIMIT
-        if may_be_long and len(self._head()) > HEAD_LIMIT:
+        if self._unparsed > HEAD_LIMIT and len(self._head()) > HEAD_LIMIT:
             raise _head_too_large()
-        if len(self.pipeline) >= PIPELINE_LIMIT:
+        if len(self._waiting) >= PIPELINE_LIMIT:
             raise _busy(f"{PIPELINE_LIMIT} requests waiting on one connection")
         self._in_head, self._seconds_left, self._unparsed = False, BODY_SECONDS, 0
-        if not self.parser.should_upgrade():
-            self.app = self._serve if len(self.tasks) < IN_FLIGHT_LIMIT else self._shed
-            super().on_headers_complete()
+        parser = self._parser
+        if parser.should_upgrade():
+            return
+        url = httptools.parse_url(self._url)
+        scope = {
+            "type": "http",
+            "method": parser.get_method().decode(),
+            "path": unquote(url.path.decode("ascii")),
+            "query_string": url.query or b"",
+            "headers": self._headers,
+            "state": self._state,
+        }
+        keep_alive = parser.should_keep_alive() and parser.get_http_version() != "1.0"
+        self._arriving = Exchange(scope, keep_alive, self._transport, self._reply)
+        if self._serving or not self._can_write:
+            self._waiting.append(self._arriving)
+            self._transport.pause_reading()
+        else:
+            self._start(self._arriving)
 
     def on_body(self, body: bytes) -> None:
         self._unparsed = 0
-        super().on_body(body)
+        if self._arriving:
+            self._arriving.add(body)
 
     def on_message_complete(self) -> None:
         self._seconds_left, self._unparsed = IDLE_SECONDS, 0
-        if not self.parser.should_upgrade():
-            super().on_message_complete()
+        if self._arriving:
+            self._arriving.complete()
+            self._arriving = None
 
-    def on_response_complete(self) -> None:
-        if self.pipeline:
-            super().on_response_complete()
-        elif not self.transport.is_closing():
-            self.flow.resume_reading()  # uvicorn would also set a timer, which `tick` replaces.
+    def _start(self, exchange: Exchange) -> None:
+        self._serving, self._began = exchange, monotonic()
+        tasks = self._server.tasks
+        task = self._loop.create_task(self._serve(exchange, len(tasks) >= IN_FLIGHT_LIMIT))
+        task.add_done_callback(tasks.discard)
+        tasks.add(task)
 
-    async def _serve(self, scope: Scope, receive: Receive, send: Send) -> None:
-        newest: Any = self.cycle
-        if newest.more_body and newest.scope is scope:
-            receive = self._limited(receive)
-        await self._routes(scope, receive, self._counted(send))
+    async def _serve(self, exchange: Exchange, is_busy: bool) -> None:
+        try:
+            if is_busy and exchange.scope["path"] not in _ANSWERED_WHEN_BUSY:
+                raise _busy(f"{IN_FLIGHT_LIMIT} requests")
+            await self._app(exchange.scope, exchange.receive, exchange.send)
+        except Exception as error:
+            request_id = new_request_id()
+            await send_problem(exchange.send, failure(error, request_id), request_id)
 
-    async def _shed(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["path"] in _ANSWERED_WHEN_BUSY:
-            await self._serve(scope, receive, send)
-        else:
-            refusal = _busy(f"{IN_FLIGHT_LIMIT} requests")
-            await send_problem(self._counted(send), refusal, new_request_id())
+    def _reply(
+        self, exchange: Exchange, status: int, headers: Sequence[Header], body: bytes
+    ) -> None:
+        self._serving = None
+        self._traffic.durations.observe(monotonic() - self._began)
+        is_last = not exchange.keep_alive or self._server.lame_duck
+        self._write(status, headers, b"" if exchange.scope["method"] == "HEAD" else body, is_last)
+        self._go_on()
 
-    def _counted(self, send: Send) -> Send:
-        traffic, start = self._traffic, time.monotonic()
+    def _write(self, status: int, headers: Sequence[Header], body: bytes, is_last: bool) -> None:
+        if self._transport.is_closing():
+            return
+        self._traffic.statuses[int(status)] += 1
+        headers = [*self._server.default_headers, *headers, *[_CLOSE] * is_last]
+        lines = [_STATUS_LINES[status], *map(b": ".join, headers), b"", body]
+        self._transport.write(b"\r\n".join(lines))
+        if is_last:
+            self._transport.close()
 
-        def count_and_send(message: Message) -> Awaitable[None]:
-            if "status" in message:
-                traffic.statuses[int(message["status"])] += 1
-                traffic.durations.observe(time.monotonic() - start)
-            return send(message)
-
-        return count_and_send
-
-    def _limited(self, receive: Receive) -> Receive:
-        """For a body that is still on its way. The route records what this raises."""
-        cycle, deadline = self.cycle, self.loop.time() + BODY_SECONDS
-        length = dict(cycle.scope["headers"]).get(b"content-length", b"").lstrip(b"0")
-
-        async def receive_in_time() -> Message:
-            if int(length or 0) > BODY_LIMIT:
-                detail = f"The body is over the limit of {BODY_LIMIT} bytes."
-                raise Refusal(Code.BODY_TOO_LARGE, detail)
-            try:
-                async with asyncio.timeout_at(deadline):
-                    return await receive()
-            except TimeoutError:
-                cycle.keep_alive = False
-                raise _too_slow("body", BODY_SECONDS) from None
-
-        return receive_in_time
+    def _go_on(self) -> None:
+        if self._serving or self._transport.is_closing():
+            return
+        if not self._waiting:
+            self._transport.resume_reading()
+        elif self._can_write:
+            self._start(self._waiting.popleft())
 
     def _ignore_upgrade(self, rest: bytes) -> None:
         """Java's client offers HTTP/2 in this way, and the parser would then drop the body."""
-        if self.parser.get_method() == b"CONNECT":
+        if self._parser.get_method() == b"CONNECT":
             self._hang_up(_not_http())
             return
-        self.headers = [header for header in self.headers if header[0] != b"upgrade"]
-        head, self.parser = self._head(), httptools.HttpRequestParser(self)
+        self._headers = [header for header in self._headers if header[0] != b"upgrade"]
+        head, self._parser = self._head(), _parser(self)
         self.data_received(head + rest)
 
     def _head(self) -> bytes:
-        version = self.parser.get_http_version().encode()
-        first_line = b"%s %s HTTP/%s" % (self.parser.get_method(), self.url, version)
-        return b"\r\n".join([first_line, *map(b": ".join, self.headers), b"", b""])
+        version = self._parser.get_http_version().encode()
+        first_line = b"%s %s HTTP/%s" % (self._parser.get_method(), self._url, version)
+        return b"\r\n".join([first_line, *map(b": ".join, self._headers), b"", b""])
 
     def _hang_up(self, refusal: Refusal) -> None:
         """With a last reply, unless the client would take it for that of an earlier request."""
-        cycle, problem = self.cycle, problems.problem(refusal)
-        if self.transport.is_closing():
-            return
-        is_unanswered = cycle and not cycle.response_complete
-        if not is_unanswered or (cycle.more_body and not self.pipeline):
-            self._traffic.statuses[problem.status] += 1
+        if not self._waiting and self._serving in (None, self._arriving):
+            problem = problems.problem(refusal)
             body = to_json(problem) + b"\n"
-            self.transport.write(
-                b"%scontent-type: %s\r\ncontent-length: %d\r\nconnection: close\r\n\r\n%s"
-                % (STATUS_LINE[problem.status], problems.MEDIA_TYPE.encode(), len(body), body)
-            )
-        if is_unanswered:
-            cycle.disconnected = True
-        self.transport.close()
+            media_type = (b"content-type", problems.MEDIA_TYPE.encode())
+            self._write(problem.status, [media_type, (b"content-length", b"%d" % len(body))], body, True)
+        if self._serving:
+            self._serving.abandon()
+        self._transport.close()
+
+
+def _parser(connection: Connection) -> httptools.HttpRequestParser:
+    parser = httptools.HttpRequestParser(connection)
+    # A request that asks to close the connection is answered, whatever follows it.
+    parser.set_dangerous_leniencies(lenient_data_after_close=True)
+    return parser
 
 
 def _not_http() -> Refusal:
@@ -188,10 +253,6 @@ def _not_http() -> Refusal:
 
 def _head_too_large() -> Refusal:
     return Refusal(Code.HEADERS_TOO_LARGE, f"The URL and headers are over {HEAD_LIMIT} bytes.")
-
-
-def _too_slow(part: str, seconds: int) -> Refusal:
-    return Refusal(Code.REQUEST_TIMEOUT, f"The {part} did not arrive within {seconds} seconds.")
 
 
 def _busy(limit: str) -> Refusal:

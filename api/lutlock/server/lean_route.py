@@ -86,15 +86,13 @@ class LeanRoute(APIRoute):
         if path.startswith("/v1/") and "call" not in hints:
             raise TypeError(f"{self.name} is under /v1, so it must take an authenticated call")
         self._action = Action(self.name) if "call" in hints else None
+        self._status = int(self.status_code or HTTPStatus.OK)
         self._takes_gate = "gate" in hints
         self._body = hints.get("body")
         self._query = hints.get("query")
 
     async def handle(self, scope: Scope, receive: Receive, send: Send) -> None:
         request_id = new_request_id()
-        if scope["method"].replace("HEAD", "GET") not in (self.methods or ()):
-            await _refuse_method(scope, send)
-            return
         try:
             reply = await self._answer(scope, receive, request_id)
         except ClientDisconnect:
@@ -102,8 +100,7 @@ class LeanRoute(APIRoute):
         except Exception as error:
             await send_problem(send, failure(error, request_id), request_id)
         else:
-            status = self.status_code or HTTPStatus.OK
-            await send_reply(send, status, b"application/json", _json(reply), request_id)
+            await send_reply(send, self._status, b"application/json", _json(reply), request_id)
 
     async def _answer(self, scope: Scope, receive: Receive, request_id: str) -> object:
         gate: Gate = scope["state"]["gate"]
@@ -153,10 +150,7 @@ class RawRoute(Route, ABC):
         self.methods = {method}
 
     async def handle(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["method"].replace("HEAD", "GET") in (self.methods or ()):
-            await self.answer(scope, receive, send)
-        else:
-            await _refuse_method(scope, send)
+        await self.answer(scope, receive, send)
 
     @abstractmethod
     async def answer(self, scope: Scope, receive: Receive, send: Send) -> None: ...
@@ -201,15 +195,6 @@ async def send_reply(
     await send({"type": "http.response.body", "body": body})
 
 
-async def _refuse_method(scope: Scope, send: Send) -> None:
-    routes = [route for route in scope["router"].routes if route.path_regex.match(scope["path"])]
-    # As in OpenAPI, a fixed path such as /v1/keys/import comes before a pattern that it fits.
-    routes = [route for route in routes if not route.param_convertors] or routes
-    allowed = ", ".join(sorted({method for route in routes for method in route.methods}))
-    refusal = Refusal(Code.METHOD_NOT_ALLOWED, f"This path takes {allowed}.")
-    await send_problem(send, refusal, new_request_id(), (b"allow", allowed.encode()))
-
-
 def _bearer_token(scope: Scope) -> str | None:
     for name, value in scope["headers"]:
         if name == b"authorization":
@@ -224,14 +209,18 @@ def _read_query(scope: Scope) -> dict[str, str]:
     return {name: value for name, value in pairs if value or name not in ("after", "limit")}
 
 
+def body_too_large(limit: int) -> Refusal:
+    return Refusal(Code.BODY_TOO_LARGE, f"The body is over the limit of {limit} bytes.")
+
+
 async def read_body(receive: Receive, limit: int) -> bytes:
     body = b""
     while True:
         message = await receive()
         if message["type"] == "http.disconnect":
             raise ClientDisconnect
-        body += bytes(message["body"])
+        body += message["body"]
         if len(body) > limit:
-            raise Refusal(Code.BODY_TOO_LARGE, f"The body is over the limit of {limit} bytes.")
+            raise body_too_large(limit)
         if not message["more_body"]:
             return body

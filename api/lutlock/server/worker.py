@@ -42,6 +42,7 @@ class Worker(uvicorn.Server):
             timeout_graceful_shutdown=DRAIN_SECONDS,
         )
         super().__init__(config)
+        self._app = app.dispatch
         self._listener = listener
         self._tls = tls
         self._reload = False
@@ -81,7 +82,7 @@ class Worker(uvicorn.Server):
         context = self._tls.context() if self._tls else None
         server = await asyncio.get_running_loop().create_server(
             lambda: Connection(
-                self._metrics.traffic, self.config, self.server_state, self.lifespan.state
+                self._app, self.lifespan.state, self.server_state, self._metrics.traffic
             ),
             sock=self._listener.dup(),
             backlog=self.config.backlog,
