@@ -23,6 +23,7 @@ from lutlock_service.errors import Code, Refusal
 from lutlock_service.metrics.traffic import Traffic
 
 T = TypeVar("T")
+N = TypeVar("N", Entry, Receipt)
 
 _LENGTH = struct.Struct(">I")
 
@@ -33,9 +34,12 @@ async def serve(custody: Custody, connection: socket.socket) -> None:
     """The parent's end. Returns when the worker has gone and its calls have finished."""
     reader, writer = await asyncio.open_unix_connection(sock=connection)
 
+    async def commit(entries: list[tuple[Any, ...]]) -> list[tuple[Any, ...]]:
+        return _plain(await custody.commit(_named(Entry, entries)))
+
     async def answer(number: int, method: str, arguments: tuple[Any, ...]) -> None:
         try:
-            result = await getattr(custody, method)(*arguments)
+            result = await (commit if method == "commit" else getattr(custody, method))(*arguments)
         except Refusal as refusal:
             result = refusal
         except Exception:
@@ -64,7 +68,7 @@ class RemoteCustody:
         self._numbers = itertools.count()
         self._calls: dict[int, asyncio.Future[Any]] = {}
         # Grouping on this side too makes it one message a group, not one a request.
-        self._group = GroupCommit(lambda entries: self._call("commit", entries))
+        self._group = GroupCommit(self._commit_group)
         self.connected = asyncio.create_task(self._receive(reader))
         """Ends when the parent has gone."""
 
@@ -108,6 +112,9 @@ class RemoteCustody:
     async def metrics(self) -> bytes:
         return cast(bytes, await self._call("metrics"))
 
+    async def _commit_group(self, entries: Sequence[Entry]) -> list[Receipt]:
+        return _named(Receipt, await self._call("commit", _plain(entries)))
+
     async def _call(self, method: str, *arguments: object) -> Any:
         number = next(self._numbers)
         future = self._calls[number] = asyncio.get_running_loop().create_future()
@@ -122,6 +129,15 @@ class RemoteCustody:
             future = self._calls.pop(number)
             if not future.cancelled():
                 future.set_result(result)
+
+
+def _plain(records: Sequence[tuple[Any, ...]]) -> list[tuple[Any, ...]]:
+    """pickle is several times slower with named tuples."""
+    return list(map(tuple, records))
+
+
+def _named(kind: type[N], records: list[tuple[Any, ...]]) -> list[N]:
+    return list(map(tuple.__new__, itertools.repeat(kind), records))
 
 
 def _send(writer: asyncio.StreamWriter, message: object) -> None:

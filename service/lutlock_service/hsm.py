@@ -55,6 +55,7 @@ class Hsm:
     async def close(self) -> None:
         self._sweeping.cancel()
         self._following.cancel()
+        self._cache.forget()
         await self._failures.close()
         self._reader.close()
 

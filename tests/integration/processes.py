@@ -99,11 +99,12 @@ class Server:
 
     def children(self, *, workers):
         """The ids of its workers, or else of its other children."""
-        found = []
+        found, own = [], Path(f"/proc/{self.process.pid}/cmdline").read_bytes()
         for process in Path("/proc").glob("[0-9]*"):
             with suppress(OSError):
                 parent = int((process / "stat").read_text().rpartition(") ")[2].split()[1])
-                is_worker = b"server.worker" in (process / "cmdline").read_bytes()
+                command = (process / "cmdline").read_bytes()
+                is_worker = command == own or b"server.worker" in command
                 if parent == self.process.pid and is_worker == workers:
                     found.append(int(process.name))
         return found

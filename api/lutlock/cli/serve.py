@@ -114,7 +114,7 @@ def serve(
     """Run the service."""
     import uvloop
 
-    from lutlock.server import listening, parent
+    from lutlock.server import launching, listening, parent
     from lutlock.server.tls import Tls
     from lutlock_service.devices.doorkeeper import Simulators
     from lutlock_service.devices.slot import Slot
@@ -135,6 +135,7 @@ def serve(
     listeners = listening.listen(address, port, workers, tls)
     urls = dict.fromkeys(url.strip() for url in device or ["sim" if dev else "none"])
     slots = [Slot(url) for url in urls if url != "none"]
+    children = launching.fork_workers(listeners, log_format)
     if dev and directory.set_up(adopt_key=unseal_key is not None):
         parent.logger.info("Made a new store. Keep a copy of %s", directory.unseal_key)
     if dev:
@@ -149,7 +150,7 @@ def serve(
             allow_p192=allow_p192,
             protection_rule=protection,
         )
-        await parent.Parent(custodian, listeners, log_format).serve(announcement.close)
+        await parent.Parent(custodian, listeners, children, log_format).serve(announcement.close)
 
     with ExitStack() as announcement:
         if dev:

@@ -234,7 +234,9 @@ class Connection(asyncio.Protocol):
             problem = problems.problem(refusal)
             body = to_json(problem) + b"\n"
             media_type = (b"content-type", problems.MEDIA_TYPE.encode())
-            self._write(problem.status, [media_type, (b"content-length", b"%d" % len(body))], body, True)
+            self._write(
+                problem.status, [media_type, (b"content-length", b"%d" % len(body))], body, True
+            )
         if self._serving:
             self._serving.abandon()
         self._transport.close()

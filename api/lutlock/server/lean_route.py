@@ -219,7 +219,7 @@ async def read_body(receive: Receive, limit: int) -> bytes:
         message = await receive()
         if message["type"] == "http.disconnect":
             raise ClientDisconnect
-        body += message["body"]
+        body += bytes(message["body"])
         if len(body) > limit:
             raise body_too_large(limit)
         if not message["more_body"]:

@@ -2,47 +2,48 @@
 
 import asyncio
 import gc
-import json
 import logging
-import resource
 import signal
 import socket
-import sys
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import asdict
 from datetime import UTC, datetime
+from typing import Any
 
-from lutlock.server import logs
+from lutlock.server import launching, logs
+from lutlock.server.launching import Child
 from lutlock.server.listening import Listeners
-from lutlock.server.orders import DRAIN_SECONDS, NOTICE_SECONDS, Orders
 from lutlock.server.tls import Tls
+from lutlock.server.worker import DRAIN_SECONDS, NOTICE_SECONDS
 from lutlock_service import channel
 from lutlock_service.errors import SetupError
 from lutlock_service.metrics.custodian import MeteredCustodian
 
 _RESTART_SECONDS = 0.5
-_STOP_SECONDS = NOTICE_SECONDS + DRAIN_SECONDS + 4
-_OPEN_FILES = 65_536
+_STOP_SECONDS = NOTICE_SECONDS + DRAIN_SECONDS + 3
+_EXIT_SECONDS = 1
 
 logger = logging.getLogger(__name__)
 
 
 class Parent:
     def __init__(
-        self, custodian: MeteredCustodian, listeners: Listeners, log_format: logs.Format
+        self,
+        custodian: MeteredCustodian,
+        listeners: Listeners,
+        workers: list[Child],
+        log_format: logs.Format,
     ) -> None:
         self._custodian = custodian
         self._meter = custodian.meter
         self._listeners = listeners
         self._log_format = log_format
         self._stopping = asyncio.Event()
-        self._workers: set[asyncio.subprocess.Process] = set()
+        self._workers = set(workers)
 
     async def serve(self, before_closing: Callable[[], None]) -> None:
         """Until SIGINT or SIGTERM, after which requests under way are finished."""
         logs.watch_loop()
-        _allow_many_connections()
         loop = asyncio.get_running_loop()
         for number in (signal.SIGINT, signal.SIGTERM):
             loop.add_signal_handler(number, self._stopping.set)
@@ -51,8 +52,8 @@ class Parent:
             loop.add_signal_handler(signal.SIGHUP, self._reload, tls)
         gc.freeze()
         async with self._custodian.running(), asyncio.TaskGroup() as keepers:
-            for listener in self._listeners.sockets:
-                keepers.create_task(self._keep_worker(listener))
+            for worker in self._workers:
+                keepers.create_task(self._keep(worker))
             logger.info("Listening on %s", self._listeners.url)
             await self._stopping.wait()
             before_closing()  # The keepers, which close the port, wake after this.
@@ -71,53 +72,45 @@ class Parent:
             logger.error("The TLS files in use are kept. %s", error)
             return
         for worker in self._workers:
-            with suppress(ProcessLookupError):
-                worker.send_signal(signal.SIGHUP)
+            worker.signal(signal.SIGHUP)
         logger.info("Read the TLS files again")
 
-    async def _keep_worker(self, listener: socket.socket) -> None:
-        stop = asyncio.create_task(self._stopping.wait())
-        while not stop.done():
-            ours, theirs = socket.socketpair()
-            with theirs:
-                self._workers.add(worker := await self._start_worker(listener, theirs))
-            serving = asyncio.create_task(channel.serve(self._custodian, ours))
-            await asyncio.wait([serving, stop], return_when=asyncio.FIRST_COMPLETED)
+    async def _keep(self, worker: Child) -> None:
+        stop, listener = asyncio.create_task(self._stopping.wait()), worker.listener
+        while True:
+            status = await self._attend(worker, stop)
             if stop.done():
-                listener.close()  # Or new connections would wait for a worker that never comes.
-            with suppress(ProcessLookupError):
-                worker.terminate()
-                await asyncio.wait([serving], timeout=_STOP_SECONDS)
-                worker.kill()
-            status = await worker.wait()
-            self._workers.remove(worker)
-            await serving
-            if not stop.done():
-                self._meter.worker_restarts += 1
-                logger.error(
-                    "Worker %d ended with status %d, and is being replaced", worker.pid, status
-                )
-                await asyncio.wait([stop], timeout=_RESTART_SECONDS)
+                return
+            self._meter.worker_restarts += 1
+            logger.error(
+                "Worker %d ended with status %d, and is being replaced", worker.pid, status
+            )
+            if status > 0:  # It was not killed, so the next may fail too.
+                _stop_listening(listener)
+            if (await asyncio.wait([stop], timeout=_RESTART_SECONDS))[0]:
+                listener.close()
+                return
+            worker = launching.spawn_worker(listener, self._listeners.tls, self._log_format)
+            self._workers.add(worker)
 
-    async def _start_worker(
-        self, listener: socket.socket, channel_end: socket.socket
-    ) -> asyncio.subprocess.Process:
-        tls = self._listeners.tls
-        orders = Orders(
-            listener=listener.fileno(),
-            channel=channel_end.fileno(),
-            tls=asdict(tls) if tls else None,
-            log_format=self._log_format,
-        )
-        # -P keeps the working directory off the import path.
-        command = (sys.executable, "-P", "-m", "lutlock.server.worker", json.dumps(orders))
-        return await asyncio.create_subprocess_exec(
-            *command, pass_fds=(orders["listener"], orders["channel"]), start_new_session=True
-        )
+    async def _attend(self, worker: Child, stop: asyncio.Task[Any]) -> int:
+        """Until it has ended. Returns its exit status."""
+        serving = asyncio.create_task(channel.serve(self._custodian, worker.channel))
+        await asyncio.wait([serving, stop], return_when=asyncio.FIRST_COMPLETED)
+        if stop.done():
+            worker.listener.close()  # Or new connections would wait for a worker that never comes.
+            worker.signal(signal.SIGTERM)
+            await asyncio.wait([serving], timeout=_STOP_SECONDS)
+        self._workers.remove(worker)
+        ended = asyncio.create_task(worker.status())
+        if not (await asyncio.wait([ended], timeout=_EXIT_SECONDS))[0]:
+            worker.signal(signal.SIGKILL)
+        await serving
+        return await ended
 
 
-def _allow_many_connections() -> None:
-    """The usual soft limit of 1,024 files is below a worker's limit on connections."""
-    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    with suppress(ValueError):
-        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard, _OPEN_FILES)), hard))
+def _stop_listening(listener: socket.socket) -> None:
+    """Until a worker listens again, connections go to the others or are refused. None hangs."""
+    with suppress(OSError):
+        listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, False)  # The port stays ours.
+        listener.shutdown(socket.SHUT_RD)

@@ -1,14 +1,16 @@
-"""A process that answers HTTP. Its one argument is its `Orders`, as JSON."""
+"""A process that answers HTTP. As a program, its one argument is its `Orders`, as JSON."""
 
 import asyncio
 import gc
 import json
 import logging
 import os
+import resource
 import signal
 import socket
 import sys
-from typing import cast
+from contextlib import suppress
+from typing import Any, NoReturn, TypedDict, cast
 
 import uvicorn
 import uvloop
@@ -17,13 +19,29 @@ from lutlock.server import logs
 from lutlock.server.app import create_app
 from lutlock.server.connection import HEAD_SECONDS, Connection
 from lutlock.server.metrics import MetricsRoute
-from lutlock.server.orders import DRAIN_SECONDS, NOTICE_SECONDS, Orders
 from lutlock.server.tls import Tls
 from lutlock_service import core_dumps
 from lutlock_service.channel import RemoteCustody
 from lutlock_service.errors import SetupError
 
+NOTICE_SECONDS = 1
+"""For this long after SIGTERM, requests are still taken, and each reply closes its connection."""
+
+DRAIN_SECONDS = 5
+"""For this long after that, requests under way may finish."""
+
+_OPEN_FILES = 65_536
+
 logger = logging.getLogger("lutlock.server.worker")
+
+
+class Orders(TypedDict):
+    """They hold no secret. Keys come over the channel."""
+
+    listener: int
+    channel: int
+    tls: dict[str, Any] | None
+    log_format: str
 
 
 class Worker(uvicorn.Server):
@@ -108,16 +126,30 @@ async def _serve(orders: Orders) -> None:
     await worker.serve()
 
 
-def _main(orders: Orders) -> None:
-    core_dumps.forbid()
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # uvicorn raises it again after draining.
-    logs.start(logs.Format(orders["log_format"]))
+def _allow_many_connections() -> None:
+    """The usual soft limit of 1,024 files is below the limit on connections."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    with suppress(ValueError):
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard, _OPEN_FILES)), hard))
+
+
+def main(orders: Orders) -> NoReturn:
+    """It never returns or raises: in a fork, its callers are the parent's."""
+    status = 1
     try:
+        core_dumps.forbid()
+        signal.signal(signal.SIGINT, signal.SIG_IGN)  # uvicorn raises it again after draining.
+        logs.start(logs.Format(orders["log_format"]))
+        _allow_many_connections()
         uvloop.run(_serve(orders))
+        status = 0
     except SetupError as error:
         logger.error("%s", error)
-        sys.exit(1)
+    except Exception:
+        logger.critical("The process failed", exc_info=True)
+    finally:
+        os._exit(status)
 
 
 if __name__ == "__main__":
-    _main(json.loads(sys.argv[1]))
+    main(json.loads(sys.argv[1]))

@@ -2,15 +2,20 @@
 
 Every copy is at least as new as `epoch`. A request carries the epoch under which it began, and
 its commit checks it again if the store's has moved on. A stale copy can thus start work, but can
-never release a result. Misses are not kept, and neither are unwrapped keys.
+never release a result. Misses are not kept. A key that has been used stays unwrapped for as long as
+its copy lasts, which shows no more than the wrapping key in the same memory does.
 """
 
 from collections import OrderedDict
+from dataclasses import replace
 from time import monotonic
 from typing import TypeVar
 
+from lutlock_driver.keys import HostKey
 from lutlock_service.access.tokens import Token, TokenState
-from lutlock_service.keys.key import Key
+from lutlock_service.backends.openssl import KeptScalar
+from lutlock_service.keys.key import HeldKey, Key
+from lutlock_service.seal import Wrapper
 from lutlock_service.store.reader import Reader
 
 CAPACITY = 20_000
@@ -20,6 +25,18 @@ LIFETIME = 60.0
 """Seconds. An old row that is put back for a moment raises no epoch, and must not stay."""
 
 R = TypeVar("R", Key, Token)
+
+
+class _Copy(Key):
+    _revealed: HostKey | HeldKey | None = None
+
+    def reveal(self, wrapper: Wrapper) -> HostKey | HeldKey:
+        if self._revealed is None:
+            key = super().reveal(wrapper)
+            if isinstance(key, HostKey):
+                key = replace(key, scalar=KeptScalar(key.scalar))
+            self._revealed = key
+        return self._revealed
 
 
 class RowCache:
@@ -34,8 +51,11 @@ class RowCache:
         """Takes the epoch of a commit. The database's own word for it is not believed."""
         if epoch > self.epoch or monotonic() > self._expiry:
             self.epoch, self._expiry = max(epoch, self.epoch), monotonic() + LIFETIME
-            # New mappings, so that a load still under way puts its row into a discarded one.
-            self.tokens, self.keys = OrderedDict(), OrderedDict()
+            self.forget()
+
+    def forget(self) -> None:
+        # New mappings, so that a load still under way puts its row into a discarded one.
+        self.tokens, self.keys = OrderedDict(), OrderedDict()
 
     async def token(self, reference: str) -> Token | None:
         """By its digest or its id."""
@@ -52,7 +72,7 @@ class RowCache:
         copies = self.keys
         key = await self._reader.key(reference)
         # A copy is only ever used, never shown or changed, and labels can be large.
-        return _keep(copies, reference, key and key._replace(description="", tags="{}"))
+        return _keep(copies, reference, key and _Copy(*key)._replace(description="", tags="{}"))
 
 
 def _keep(copies: OrderedDict[str, R], name: str, row: R | None) -> R | None:

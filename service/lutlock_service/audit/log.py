@@ -3,7 +3,6 @@
 import asyncio
 import logging
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
 from typing import TypeVar
@@ -16,6 +15,7 @@ from lutlock_service.audit.chain import Head
 from lutlock_service.audit.entry import Entry, Event, Receipt
 from lutlock_service.audit.eraser import Eraser
 from lutlock_service.audit.group_commit import GroupCommit, audit_unavailable
+from lutlock_service.audit.scribe import Scribe
 from lutlock_service.audit.stored_head import Damaged
 from lutlock_service.audit.writer import Writer
 from lutlock_service.errors import Code, Refusal
@@ -47,7 +47,7 @@ class AuditLog:
         self.damaged = False
         self._engine = database.open_engine(location, writable=True)
         self._pen: tuple[AuditKeys, Writer] | None = None
-        self._thread = ThreadPoolExecutor(1, "audit")
+        self._scribe = Scribe()
         self._group = GroupCommit(self._commit_group)
         self._eraser = Eraser(self._engine)
         self._notes: list[Entry] = []
@@ -83,13 +83,13 @@ class AuditLog:
         self._start_noting()
 
     async def transact(self, work: Callable[[Connection], T]) -> T:
-        return await self._on_thread(partial(self._transact, work))
+        return await self._scribe.do(partial(self._transact, work), COMMIT_TIMEOUT)
 
     async def close(self) -> None:
         if self._noting is not None:
             await asyncio.wait([self._noting], timeout=COMMIT_TIMEOUT)
             self._noting.cancel()
-        self._thread.shutdown(cancel_futures=True)
+        self._scribe.close()
         self._engine.dispose()
 
     def _start_noting(self) -> None:
@@ -109,7 +109,9 @@ class AuditLog:
         if self._pen is None:
             raise sealed()
         try:
-            receipts = await self._on_thread(partial(self._write, *self._pen, entries))
+            receipts = await self._scribe.do(
+                partial(self._write, *self._pen, entries), COMMIT_TIMEOUT
+            )
         except Exception as error:
             newly_damaged = isinstance(error, Damaged) and not self.damaged
             if self.writable or newly_damaged:
@@ -123,13 +125,6 @@ class AuditLog:
             self.writable, self.damaged = True, False
             logger.info("The audit log is being written again")
         return receipts
-
-    async def _on_thread(self, work: Callable[[], T]) -> T:
-        try:
-            async with asyncio.timeout(COMMIT_TIMEOUT):
-                return await asyncio.get_running_loop().run_in_executor(self._thread, work)
-        except TimeoutError:
-            raise TimeoutError(f"the store took more than {COMMIT_TIMEOUT:g} seconds") from None
 
     def _write(self, keys: AuditKeys, writer: Writer, entries: Sequence[Entry]) -> list[Receipt]:
         def write(connection: Connection) -> tuple[Head, list[Receipt]]:

@@ -1,27 +1,30 @@
 """The head's row, which is also the store's write lock. It is believed only once checked."""
 
-from sqlalchemy import Connection, insert, select, true, update
+from sqlalchemy import Connection, insert, literal_column, select, true, update
 
 from lutlock_service.audit.chain import Head
 from lutlock_service.errors import SetupError
 from lutlock_service.seal import AuditKeys
 from lutlock_service.store import schema
+from lutlock_service.store.prepared import Prepared
 from lutlock_service.unsealing import Seal
 
 _audit, _head = schema.audit.c, schema.head.c
 
-_LOCK = (
+_LOCK = Prepared(
     select(
         schema.head,
         schema.seal,
         select(_audit.hash).where(_audit.seq == _head.seq).scalar_subquery(),
-        select(_audit.seq).where(_audit.seq == _head.pruned_seq + 1).scalar_subquery(),
+        select(_audit.seq)
+        .where(_audit.seq == _head.pruned_seq + literal_column("1"))
+        .scalar_subquery(),
     )
     .select_from(schema.head.outerjoin(schema.seal, true()))
     .with_for_update(of=schema.head)
 )
 _HEAD_SIZE = len(Head._fields)
-_WRITE = update(schema.head)
+_WRITE = Prepared(update(schema.head))
 
 
 class Damaged(SetupError):  # noqa: N818
@@ -38,15 +41,15 @@ def begin(connection: Connection, head: Head) -> Head:
 
 
 def write(connection: Connection, head: Head) -> Head:
-    connection.execute(_WRITE, head._asdict())
+    _WRITE.run(connection, head)
     return head
 
 
 def lock(connection: Connection, keys: AuditKeys, known: Head | None) -> Head:
     """The head, if it is genuine, continues `known`, and has its seal and both ends of its log."""
-    stored = connection.execute(_LOCK).first()
-    if stored is None:
+    if not (found := _LOCK.run(connection)):
         raise Damaged("its head is missing")
+    stored = found[0]
     head, seal = Head._make(stored[:_HEAD_SIZE]), Seal._make(stored[_HEAD_SIZE:-2])
     last_hash, first_seq = stored[-2:]
     is_empty = head.seq == head.pruned_seq

@@ -1,6 +1,7 @@
 """The NIST curves, by OpenSSL. A scalar becomes a Python integer only to be handed over."""
 
 import os
+from functools import cache, lru_cache
 
 from cryptography.exceptions import InvalidSignature
 from cryptography.hazmat.primitives.asymmetric import ec, utils
@@ -9,10 +10,26 @@ from cryptography.hazmat.primitives.hashes import HashAlgorithm
 from lutlock_driver.curves import Curve
 from lutlock_driver.openssl import GROUPS, load_point, point_of
 
+_load_point = lru_cache(maxsize=8)(load_point)
+"""A peer's point is loaded to check it, and again at once to use it."""
+
+
+class KeptScalar(bytes):
+    """One that will be used again. Loading it costs a multiplication, so that is done once."""
+
+    loaded: ec.EllipticCurvePrivateKey | None = None
+
+    def __reduce__(self) -> tuple[type[bytes], tuple[bytes]]:
+        return bytes, (bytes(self),)
+
 
 def load_scalar(curve: Curve, scalar: bytes) -> ec.EllipticCurvePrivateKey:
     """Raises `ValueError` unless it is in 1 … n - 1."""
-    return ec.derive_private_key(int.from_bytes(scalar), GROUPS[curve])
+    if not isinstance(scalar, KeptScalar):
+        return ec.derive_private_key(int.from_bytes(scalar), GROUPS[curve])
+    if scalar.loaded is None:
+        scalar.loaded = load_scalar(curve, bytes(scalar))
+    return scalar.loaded
 
 
 def random_scalar(curve: Curve) -> bytes:
@@ -27,7 +44,7 @@ def random_scalar(curve: Curve) -> bytes:
 
 def uncompressed(curve: Curve, encoded: bytes) -> bytes | None:
     try:
-        return point_of(load_point(curve, encoded))
+        return point_of(_load_point(curve, encoded))
     except ValueError:
         return None
 
@@ -37,22 +54,26 @@ def public_key(curve: Curve, scalar: bytes) -> bytes:
 
 
 def shared_x(curve: Curve, scalar: bytes, peer: bytes) -> bytes:
-    return load_scalar(curve, scalar).exchange(ec.ECDH(), load_point(curve, peer))
+    return load_scalar(curve, scalar).exchange(ec.ECDH(), _load_point(curve, peer))
 
 
 def sign_ecdsa(
     curve: Curve, scalar: bytes, digest: bytes, hasher: HashAlgorithm, *, random_nonce: bool
 ) -> bytes:
     """In DER. Unless it is random, the nonce is RFC 6979's, by HMAC with `hasher`."""
-    algorithm = ec.ECDSA(utils.Prehashed(hasher), deterministic_signing=not random_nonce)
-    return load_scalar(curve, scalar).sign(digest, algorithm)
+    return load_scalar(curve, scalar).sign(digest, _ecdsa(type(hasher), random_nonce))
+
+
+@cache
+def _ecdsa(hasher: type[HashAlgorithm], random_nonce: bool) -> ec.ECDSA:
+    return ec.ECDSA(utils.Prehashed(hasher()), deterministic_signing=not random_nonce)
 
 
 def verify_ecdsa(
     curve: Curve, point: bytes, digest: bytes, hasher: HashAlgorithm, der: bytes
 ) -> bool:
     try:
-        load_point(curve, point).verify(der, digest, ec.ECDSA(utils.Prehashed(hasher)))
+        _load_point(curve, point).verify(der, digest, ec.ECDSA(utils.Prehashed(hasher)))
     except InvalidSignature:
         return False
     return True

@@ -22,7 +22,7 @@ BATCH_LANES = 8
 """Operations of a batch under way at once: they keep a device busy, but never fill its queue."""
 
 LANE_SECONDS = 0.0005
-"""How long a lane computes before other requests get a turn. Curves differ tenfold in cost."""
+"""How long a lane computes before all other requests get a turn. Curves differ tenfold in cost."""
 
 MOST_TRIES = 4
 
@@ -33,6 +33,7 @@ class Pipeline:
     def __init__(self, means: Means, custody: Custody) -> None:
         self._means = means
         self._custody = custody
+        self._turnstile = asyncio.Lock()
 
     async def run(self, caller: Caller, operation: Operation[T]) -> Released[T]:
         attempt = Attempt(self._means, caller, operation)
@@ -50,7 +51,7 @@ class Pipeline:
         """Independent operations, which share one commit. Each fails or succeeds by itself."""
         attempts = [Attempt(self._means, caller, operation) for operation in operations]
         queue = iter(attempts)
-        await asyncio.gather(*(_lane(queue) for _ in range(BATCH_LANES)))
+        await asyncio.gather(*(self._lane(queue) for _ in range(BATCH_LANES)))
         outcomes = await self._commit(attempts)
         if all(_has_code(outcome, Code.UNAUTHENTICATED) for outcome in outcomes):
             raise cast(Refusal, outcomes[0])  # As it would be if the token had not been cached.
@@ -63,6 +64,16 @@ class Pipeline:
                     outcomes[place] = outcome
         return outcomes
 
+    async def _lane(self, queue: Iterator[Attempt]) -> None:
+        """One lane, of all the batches', computes in each round of the event loop."""
+        turn_ends = 0.0
+        for attempt in queue:
+            if time.monotonic() > turn_ends:
+                async with self._turnstile:
+                    await asyncio.sleep(0)
+                turn_ends = time.monotonic() + LANE_SECONDS
+            await attempt.run()
+
     async def _commit(self, attempts: Sequence[Attempt]) -> list[Released[Any] | Refusal]:
         receipts = await self._custody.commit([attempt.entry() for attempt in attempts])
         self._means.cache.advance(receipts[-1].epoch)
@@ -71,12 +82,3 @@ class Pipeline:
 
 def _has_code(outcome: Released[Any] | Refusal, code: Code) -> bool:
     return isinstance(outcome, Refusal) and outcome.code is code
-
-
-async def _lane(queue: Iterator[Attempt]) -> None:
-    turn_began = time.monotonic()
-    for attempt in queue:
-        await attempt.run()
-        if time.monotonic() - turn_began > LANE_SECONDS:
-            await asyncio.sleep(0)
-            turn_began = time.monotonic()

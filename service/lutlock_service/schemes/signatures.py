@@ -130,8 +130,10 @@ class _EcdsaSigning(Job[Signature]):
         der = openssl.sign_ecdsa(
             key.curve, key.scalar, terms.digest, terms.hash.sha2, random_nonce=random
         )
+        if terms.format is not SignatureFormat.RAW:
+            return Signature(der)
         r, s = utils.decode_dss_signature(der)
-        return self._encode(r.to_bytes(key.curve.size) + s.to_bytes(key.curve.size), None)
+        return Signature(r.to_bytes(key.curve.size) + s.to_bytes(key.curve.size))
 
     async def on_device(self, device: Device) -> Signature:
         return self._encode(*await device.sign_ecdsa(self.key, self.terms.digest))

@@ -4,10 +4,11 @@ import os
 import sqlite3
 from collections.abc import Sequence
 from functools import cache, partial
+from operator import methodcaller
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import Connection, Engine, QueuePool, Table, create_engine, event, insert
+from sqlalchemy import Connection, Engine, QueuePool, Table, create_engine, insert
 from sqlalchemy.dialects import sqlite
 from sqlalchemy.pool import ConnectionPoolEntry
 
@@ -51,7 +52,8 @@ def open_engine(path: Path, *, writable: bool, lock_timeout: float) -> Engine:
         return connection
 
     engine = create_engine("sqlite://", creator=connect, poolclass=QueuePool, hide_parameters=True)
-    event.listen(engine, "begin", lambda connection: connection.exec_driver_sql(begin))
+    # A listener for the `begin` event would slow every statement.
+    engine.dialect.do_begin = methodcaller("execute", begin)  # type: ignore[method-assign, assignment]
     return engine
 
 
