@@ -9,11 +9,12 @@ from lutlock_service import maintenance
 from lutlock_service.audit import index, postings, prune, search
 from lutlock_service.audit.entry import Entry
 from lutlock_service.audit.search import Search
+from lutlock_service.audit.walk import Tampered
 from lutlock_service.audit.writer import Writer
 from lutlock_service.data_directory import DataDirectory
 from lutlock_service.store import database
 from lutlock_service.store.rows import Rows
-from tests.service.harness import sql
+from tests.service.harness import sql, verified
 from tests.service.test_archives import exported, find, master_of
 from tests.service.test_backup import backup_of, restore_into
 
@@ -50,6 +51,7 @@ def grow(directory, commits, seed=0):
 
 
 def check_searches(directory, limit=12):
+    verified(directory)
     with database.transaction(directory.database, writable=False) as connection:
         every = [record for record, _ in find(connection)]
         since, until = every[len(every) // 10].time, every[-9].time
@@ -90,6 +92,21 @@ def test_values_whose_hashes_collide_are_told_apart(directory, monkeypatch):
     monkeypatch.setattr(postings, "_hash", lambda _: 2**32 - 1)
     grow(directory, 50)
     check_searches(directory)
+
+
+@pytest.mark.usefixtures("short_blocks")
+def test_verifying_finds_any_posting_that_was_removed_or_edited(directory):
+    grow(directory, 20)
+    stored = sql(directory, "SELECT * FROM audit_index")
+    edits = itertools.cycle(["term = term + 8", "traits = traits + 2", "records = x'00'"])
+    for (term, seq, traits, records), edit in zip(stored[::7], edits, strict=False):
+        sql(directory, f"UPDATE audit_index SET {edit} WHERE term = ? AND seq = ?", term, seq)
+        with pytest.raises(Tampered, match=f"hides record {seq} "):
+            verified(directory)
+        sql(directory, "REPLACE INTO audit_index VALUES (?, ?, ?, ?)", term, seq, traits, records)
+    sql(directory, "UPDATE audit_index SET records = 'text'")
+    with pytest.raises(Tampered, match="hides record 1 "):
+        verified(directory)
 
 
 def test_a_search_reads_only_its_matches_and_the_newest_records(directory, monkeypatch):

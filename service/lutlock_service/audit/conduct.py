@@ -31,9 +31,10 @@ class Conduct:
         """Takes the records in order."""
         if record.outcome != OK:
             return
-        used = (record.principal, record.key_id if record.action in _USES else None)
-        for row_id in filter(self._barred.__contains__, used):
-            raise self._revived(record, row_id)
+        if record.principal in self._barred:
+            raise self._revived(record, record.principal)
+        if record.key_id in self._barred and record.action in _USES:
+            raise self._revived(record, record.key_id)
         if record.changed is None:
             return
         if record.changed in self._barred and self._barred[record.changed][1] in _FINAL:

@@ -15,9 +15,9 @@ MOST_SPANS = 512
 """That one page looks into."""
 
 _audit, _index = schema.audit.c, schema.audit_index.c
-_FIELDS = select(
-    _audit.seq, _audit.principal, _audit.action, _audit.key_id, _audit.input, _audit.changed
-).where(_audit.seq.between(bindparam("first"), bindparam("last")))
+_FIELDS = select(*(_audit[name] for name in postings.FIELDS)).where(
+    _audit.seq.between(bindparam("first"), bindparam("last"))
+)
 
 
 class Indexer:
@@ -82,7 +82,7 @@ def look_up(
     pruned: int,
 ) -> Found:
     probe, after = Probe.of(filters), within.start - 1
-    indexed = min(within.stop, probe.indexed_before(newest)) - 1
+    indexed = min(within.stop, postings.indexed_before(postings.part_of(probe.subject), newest)) - 1
     last = min(indexed, (within.start // SPAN + MOST_SPANS) * SPAN - 1)
     if last <= after:
         return Found([], after, is_cut_short=False)

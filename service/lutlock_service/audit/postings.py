@@ -15,7 +15,6 @@ Hashes can collide, and so a posting only names candidates.
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from enum import IntEnum
 from typing import Any, NamedTuple
 from zlib import crc32
 
@@ -27,21 +26,19 @@ BLOCK = STEP * PARTS
 SPAN = 32 * BLOCK
 """In records. A longer span has a search make fewer seeks, and a step rewrite more pages."""
 
+FIELDS = ("seq", "principal", "action", "key_id", "input", "changed")
+
 KEPT = 1
 """The trait of records that changed a row, which pruning leaves."""
 
+_DIGEST, _KEY, _PRINCIPAL, _ACTION, _BOTH = range(5)
+"""The three bits below a subject's hash, so that no two of one record are ever the same."""
 _SUBJECT_BITS = 35
 _TRAIT = 0x7FFF
 _TRAIT_SHIFTS = {"action": 1, "principal": 16, "key_id": 31}
 
 Part = defaultdict[tuple[int, int], int]
 """For each subject and traits, a bit for each record of the block."""
-
-
-class _Of(IntEnum):
-    """The low bits of a subject, so that no two of one record are ever the same."""
-
-    DIGEST, KEY, PRINCIPAL, ACTION, BOTH = range(5)
 
 
 class Posting(NamedTuple):
@@ -65,22 +62,23 @@ class Probe(NamedTuple):
         """Takes the values that columns must have, and looks up the likeliest to be rare."""
         match filters:
             case {"input": digest}:
-                subject, sifted = _subject(_Of.DIGEST, digest), ["key_id", "principal", "action"]
+                subject, sifted = _subject(_DIGEST, digest), ["key_id", "principal", "action"]
             case {"key_id": key_id}:
-                subject, sifted = _subject(_Of.KEY, key_id), ["principal", "action"]
+                subject, sifted = _subject(_KEY, key_id), ["principal", "action"]
             case {"principal": principal, "action": action}:
-                subject, sifted = _subject(_Of.BOTH, principal + action), []
+                subject, sifted = _subject(_BOTH, principal + action), []
             case {"principal": principal}:
-                subject, sifted = _subject(_Of.PRINCIPAL, principal), []
+                subject, sifted = _subject(_PRINCIPAL, principal), []
             case _:
-                subject, sifted = _subject(_Of.ACTION, filters["action"]), []
+                subject, sifted = _subject(_ACTION, filters["action"]), []
         given = filters.keys() & sifted
         mask = sum(_TRAIT << _TRAIT_SHIFTS[name] for name in given)
         return cls(subject, mask, sum(_trait(name, filters[name]) for name in given))
 
-    def indexed_before(self, newest: int) -> int:
-        """The first record that the index cannot yet answer for."""
-        return max(0, newest - (_part(self.subject) + 1) * STEP) // BLOCK * BLOCK
+
+def indexed_before(part: int, newest: int) -> int:
+    """The first record that the index cannot yet answer for."""
+    return max(0, newest - (part + 1) * STEP) // BLOCK * BLOCK
 
 
 def due_at(step: int) -> tuple[int, int]:
@@ -93,29 +91,27 @@ def term(span: int, subject: int = 0) -> int:
 
 
 def gather(records: Iterable[Sequence[Any]]) -> list[Part]:
-    """Takes `seq`, `principal`, `action`, `key_id`, `input` and `changed`, from one block."""
-    series: defaultdict[tuple[str, str, bool], list[Any]] = defaultdict(list)
-    for seq, principal, action, key_id, digest, changed in records:
-        series[principal, action, changed is not None].append((1 << seq % BLOCK, key_id, digest))
+    """Takes the `FIELDS` of records in one block. Each step of it is paid for by every request."""
+    series: defaultdict[tuple[Any, ...], list[Any]] = defaultdict(list)
+    for record in records:
+        series[record[1], record[2], record[5] is not None].append(record)
     parts: list[Part] = [defaultdict(int) for _ in range(PARTS)]
     for (principal, action, is_kept), members in series.items():
         traits = is_kept | _trait("action", action) | _trait("principal", principal)
         is_signing, every = action == Action.SIGN, 0
-        for bit, key_id, digest in members:
+        for seq, _, _, key_id, digest, _ in members:
+            bit, of_key = 1 << seq % BLOCK, 0
             every |= bit
             if key_id is not None:
-                subject = _subject(_Of.KEY, key_id)
-                parts[_part(subject)][subject, traits] |= bit
+                hashed = _hash(key_id)
+                parts[hashed * PARTS >> 32][hashed << 3 | _KEY, traits] |= bit
+                of_key = (hashed & _TRAIT) << _TRAIT_SHIFTS["key_id"]
             if is_signing and digest is not None:
-                subject = _subject(_Of.DIGEST, digest)
-                parts[_part(subject)][subject, traits | _trait("key_id", key_id)] |= bit
-        common = (
-            (_Of.PRINCIPAL, principal),
-            (_Of.ACTION, action),
-            (_Of.BOTH, f"{principal}{action}"),
-        )
+                hashed = _hash(digest)
+                parts[hashed * PARTS >> 32][hashed << 3 | _DIGEST, traits | of_key] |= bit
+        common = (_PRINCIPAL, principal), (_ACTION, action), (_BOTH, f"{principal}{action}")
         for subject in (_subject(*each) for each in common):
-            parts[_part(subject)][subject, traits & KEPT] |= every
+            parts[part_of(subject)][subject, traits & KEPT] |= every
     return parts
 
 
@@ -127,7 +123,7 @@ def merge(block: int, pieces: Iterable[Part]) -> list[Posting]:
             whole[name] |= bits
     start, span, found = block * BLOCK, term(block * BLOCK // SPAN), []
     for (subject, traits), bits in whole.items():
-        first, end = _lowest(bits), bits.bit_length()
+        first, end = lowest(bits), bits.bit_length()
         records = (bits >> first).to_bytes((end - first + 7) // 8, "little")
         found.append(Posting(span | subject, start + first, traits, records))
     return sorted(found)
@@ -144,11 +140,11 @@ def candidates(
             blocks[seq - seq % BLOCK] |= bits << (seq % BLOCK + gone)
     for start, bits in blocks.items():
         while bits:
-            yield start + _lowest(bits)
+            yield start + lowest(bits)
             bits &= bits - 1
 
 
-def _subject(field: _Of, value: object) -> int:
+def _subject(field: int, value: object) -> int:
     return _hash(value) << 3 | field
 
 
@@ -161,9 +157,9 @@ def _hash(value: object) -> int:
     return crc32(str(value).encode())
 
 
-def _part(subject: int) -> int:
+def part_of(subject: int) -> int:
     return subject * PARTS >> _SUBJECT_BITS
 
 
-def _lowest(bits: int) -> int:
+def lowest(bits: int) -> int:
     return (bits & -bits).bit_length() - 1

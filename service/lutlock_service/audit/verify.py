@@ -5,6 +5,7 @@ head or the public key fixes it. With none, the store vouches for itself, and on
 are found.
 """
 
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from sqlalchemy import Connection, func, select, union_all
@@ -13,11 +14,14 @@ from sqlalchemy.exc import DBAPIError
 from lutlock_service.audit import chain, stored_head
 from lutlock_service.audit.chain import Head, Record
 from lutlock_service.audit.conduct import Conduct
+from lutlock_service.audit.index_check import IndexCheck
 from lutlock_service.audit.walk import Tampered, Walk, check_saved, marks_of
 from lutlock_service.errors import Refusal
 from lutlock_service.seal import AuditKeys, MasterKey
 from lutlock_service.store import database, schema
 from lutlock_service.store.rows import TABLES, Rows
+
+_Judges = Sequence[Callable[[Record], None]]
 
 _audit = schema.audit.c
 _RECORDS = select(schema.audit).order_by(_audit.seq)
@@ -29,6 +33,7 @@ def verify(
     master: MasterKey | None,
     saved: Head | None = None,
     public_key: str | None = None,
+    with_index: bool = True,
 ) -> Head:
     stored = connection.execute(select(schema.head)).first()
     if stored is None:
@@ -39,9 +44,10 @@ def verify(
     if head.pruned_seq != 0 and not head.is_signed_by(public_key):
         raise Tampered("The head has a bad signature.")
 
-    conduct = Conduct()
-    _check_kept(connection, head, conduct)
-    _walk(connection, head, conduct, keys, saved).end_at(head, public_key)
+    index = IndexCheck(connection, head.seq)
+    judges = [Conduct().step, index.step] if with_index else [Conduct().step]
+    _check_kept(connection, head, judges)
+    _walk(connection, head, judges, keys, saved).end_at(head, public_key)
     check_saved(saved, public_key, after=head.pruned_seq, head=head)
     if not stored_head.has_its_seal(connection, head):
         raise Tampered(
@@ -52,15 +58,18 @@ def verify(
         _check_macs(connection, Rows(master.store_keys().rows))
     _check_rows_are_newest(connection)
     _check_names(connection)
+    index.finish()
     return head
 
 
-def _check_kept(connection: Connection, head: Head, conduct: Conduct) -> None:
+def _check_kept(connection: Connection, head: Head, judges: _Judges) -> None:
     digest, seq = chain.GENESIS, None
     try:
         for row in database.stream(connection, _RECORDS.where(_audit.seq <= head.pruned_seq)):
-            digest, seq = chain.link_kept(digest, row), row.seq
-            conduct.step(Record._make(row[:-2]))
+            record = Record._make(row[:-2])
+            digest, seq = chain.link_kept(digest, row), record.seq
+            for judge in judges:
+                judge(record)
     except (AttributeError, DBAPIError, TypeError, ValueError):
         raise Tampered(f"Record {head.pruned_seq + 1} or one before it cannot be read.") from None
     if head.pruned_seq and digest.hex() != head.kept_hash:
@@ -73,14 +82,15 @@ def _check_kept(connection: Connection, head: Head, conduct: Conduct) -> None:
 
 
 def _walk(
-    connection: Connection, head: Head, conduct: Conduct, keys: AuditKeys | None, saved: Head | None
+    connection: Connection, head: Head, judges: _Judges, keys: AuditKeys | None, saved: Head | None
 ) -> Walk:
     start = bytes.fromhex(head.pruned_hash) if head.pruned_seq else chain.GENESIS
     walk = Walk(head.pruned_seq, start, marks_of(saved, head))
     try:
         for row in database.stream(connection, _RECORDS.where(_audit.seq > head.pruned_seq)):
-            walk.step_stored(row, keys)
-            conduct.step(Record._make(row[:-2]))
+            record = walk.step_stored(row, keys)
+            for judge in judges:
+                judge(record)
     except (DBAPIError, TypeError, ValueError):
         raise Tampered(f"Record {walk.seq + 1} cannot be read.") from None
     return walk
@@ -94,7 +104,7 @@ def _check_macs(connection: Connection, rows: Rows) -> None:
                 rows.authenticate(kind, stored)
             except Refusal:
                 name = kind.__name__
-                raise Tampered(f"{name} {stored.id} was made or edited outside Lutlock.") from None
+                raise Tampered(f"{name} {stored[0]} was made or edited outside Lutlock.") from None
 
 
 def _check_rows_are_newest(connection: Connection) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from lutlock_service.audit import chain
-from lutlock_service.audit.chain import Head
+from lutlock_service.audit.chain import Head, Record
 from lutlock_service.seal import AuditKeys
 
 
@@ -35,14 +35,17 @@ class Walk:
         if digest != claimed:
             raise Tampered(f"Record {seq} was edited or moved: its hash does not match.")
         self.seq, self.digest = seq, digest
-        self._pass_marks()
+        if self._marks and self._marks[-1].seq == seq:
+            self._pass_marks()
 
-    def step_stored(self, row: Sequence[Any], keys: AuditKeys | None) -> None:
+    def step_stored(self, row: Sequence[Any], keys: AuditKeys | None) -> Record:
         """Takes a row of `audit`, whose tag can be checked with the keys."""
-        self.step(tuple(row[:-2]), row[-2])
-        tag = row[-1] if isinstance(row[-1], bytes) else b""
+        fields, tag = tuple(row[:-2]), row[-1]
+        self.step(fields, row[-2])
+        tag = tag if isinstance(tag, bytes) else b""
         if keys and not hmac.compare_digest(tag, chain.tag(self.digest, keys)):
             raise Tampered(f"Record {self.seq} was rewritten: its tag does not match.")
+        return Record._make(fields)
 
     def end_at(self, head: Head, public_key: str) -> None:
         if not head.is_signed_by(public_key):

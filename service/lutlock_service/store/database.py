@@ -7,10 +7,21 @@ import re
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from sqlalchemy import Column, ColumnElement, Connection, Engine, Row, Select, Table, inspect, text
+from sqlalchemy import (
+    Boolean,
+    Column,
+    ColumnElement,
+    Connection,
+    Engine,
+    Select,
+    Table,
+    inspect,
+    text,
+)
 from sqlalchemy.exc import DBAPIError
 
 from lutlock_service.errors import SetupError
@@ -136,12 +147,16 @@ def migrate(connection: Connection) -> None:
     command.upgrade(settings, schema.REVISION)
 
 
-def stream(connection: Connection, query: Select[*tuple[Any, ...]]) -> Iterator[Row[Any]]:
+def stream(connection: Connection, query: Select[*tuple[Any, ...]]) -> Iterator[Sequence[Any]]:
     """The rows, in constant memory."""
+    if connection.dialect.name != "sqlite":
+        with connection.execute(query, execution_options={"yield_per": 2000}) as rows:
+            yield from chain.from_iterable(rows.partitions())
+        return
     # SQLite streams by itself, and a row that it cannot decode must not take others with it.
-    options = {} if connection.dialect.name == "sqlite" else {"yield_per": 1000}
-    with connection.execute(query, execution_options=options) as rows:
-        yield from rows
+    with connection.execute(query) as rows:
+        has_flags = any(isinstance(each.type, Boolean) for each in query.selected_columns)
+        yield from rows if has_flags else sqlite.as_stored(rows)
 
 
 def insert_many(connection: Connection, table: Table, rows: Sequence[Sequence[Any]]) -> None:

@@ -79,6 +79,7 @@ def open_engine(address: Address, *, writable: bool, lock_timeout: float, servin
     settings = {
         "lock_timeout": f"{lock_timeout}s",
         "idle_in_transaction_session_timeout": f"{PATIENCE}s" if serving or writable else "0",
+        "jit": "off",  # It would spend longer on compiling a search than the search takes.
         "default_transaction_read_only": "off" if writable else "on",
     }
 

@@ -2,14 +2,15 @@
 
 import os
 import sqlite3
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache, partial
 from operator import methodcaller
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import Connection, Engine, QueuePool, Table, create_engine, insert
+from sqlalchemy import Connection, CursorResult, Engine, QueuePool, Table, create_engine, insert
 from sqlalchemy.dialects import sqlite
+from sqlalchemy.exc import DBAPIError
 from sqlalchemy.pool import ConnectionPoolEntry
 
 from lutlock_service import private_files
@@ -123,6 +124,15 @@ def erase_old_pages(connection: Connection) -> bool:
 def read_bad_text(connection: Connection) -> None:
     driver: Any = connection.connection.driver_connection
     driver.text_factory = partial(str, encoding="utf-8", errors="replace")
+
+
+def as_stored(rows: CursorResult[Any]) -> Iterator[Sequence[Any]]:
+    """Straight from the driver, in half the time."""
+    cursor: Any = rows.cursor
+    try:
+        yield from cursor
+    except sqlite3.Error as error:
+        raise DBAPIError(None, None, error) from error
 
 
 def insert_many(connection: Connection, table: Table, rows: Sequence[Sequence[Any]]) -> None:
