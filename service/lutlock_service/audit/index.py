@@ -89,7 +89,7 @@ def look_up(
 
     def fetch(first: int, last: int, limit: int) -> list[Any]:
         spans = range(first // SPAN, last // SPAN + 1)
-        terms = database.numbers(postings.term(span, probe.subject) for span in spans)
+        terms = database.listed(postings.term(span, probe.subject) for span in spans)
         values = {"terms": terms, "first": first, "last": last, "limit": limit, **probe._asdict()}
         return list(connection.execute(_postings(connection.dialect.name), values).all())
 

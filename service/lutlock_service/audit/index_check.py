@@ -49,7 +49,8 @@ class IndexCheck:
         start = block * postings.BLOCK
         if (span := start // postings.SPAN) != self._span:
             self._span, self._stored = span, self._read(span)
-        stored = next((found for number, found in self._stored if number == block), {})
+        blocks = (found for number, found in self._stored if number == block)
+        stored = next(blocks, defaultdict(int))
         missing = 0
         for number, part in enumerate(postings.gather(map(_fields, self._records))):
             if start < postings.indexed_before(number, self._newest):

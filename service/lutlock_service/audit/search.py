@@ -69,7 +69,7 @@ def page(connection: Connection, search: Search) -> Page:
         within = range(after + 1, last + 1)
         found = index.look_up(connection, filters, within, count, newest=newest, pruned=pruned)
         if found.candidates:
-            chosen = {"chosen": database.numbers(found.candidates), **filters}
+            chosen = {"chosen": database.listed(found.candidates), **filters}
             stored += connection.execute(_chosen(connection.dialect.name, names), chosen).all()
         after, edge = found.through, found.through if found.is_cut_short else None
     if edge is None and after < last:

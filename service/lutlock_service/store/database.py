@@ -11,12 +11,14 @@ from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
+from pydantic_core import to_json
 from sqlalchemy import (
     Boolean,
     Column,
     ColumnElement,
     Connection,
     Engine,
+    Integer,
     Select,
     Table,
     inspect,
@@ -169,15 +171,24 @@ def insert_many(connection: Connection, table: Table, rows: Sequence[Sequence[An
         postgres.insert_many(connection, table, rows)
 
 
-def among(dialect: str, column: Column[int], parameter: str) -> ColumnElement[bool]:
-    """The parameter is made by `numbers`, so one prepared statement serves a list of any length."""
+def among(dialect: str, column: Column[Any], parameter: str) -> ColumnElement[bool]:
+    """The parameter is made by `listed`, so one prepared statement serves a list of any length."""
     if dialect == "sqlite":
-        return column.in_(text(f"SELECT value FROM json_each('[' || :{parameter} || ']')"))
-    return column == text(f"ANY(CAST('{{' || :{parameter} || '}}' AS BIGINT[]))")
+        return column.in_(text(f"SELECT value FROM json_each(:{parameter})"))
+    kind = "BIGINT" if isinstance(column.type, Integer) else "TEXT"
+    items = f"SELECT CAST(json_array_elements_text(CAST(:{parameter} AS JSON)) AS {kind})"
+    return column == text(f"ANY(ARRAY({items}))")
 
 
-def numbers(values: Iterable[int]) -> str:
-    return ",".join(map(str, values))
+def listed(values: Iterable[int | str]) -> str:
+    return to_json(list(values)).decode()
+
+
+def without_transactions(connection: Connection) -> Connection:
+    """For `Prepared` statements, each of which then sees the store as it is."""
+    if connection.dialect.name == "sqlite":
+        return connection
+    return connection.execution_options(isolation_level="AUTOCOMMIT")
 
 
 def cause(error: Exception) -> str:

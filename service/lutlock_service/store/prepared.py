@@ -19,12 +19,12 @@ class Prepared:
         self._text, self._names = str(compiled), compiled.positiontup or []
 
     def run(self, connection: Connection, values: Sequence[Any] = ()) -> Sequence[Sequence[Any]]:
-        """In the caller's transaction."""
+        """In the caller's transaction, if there is one. It begins none on SQLite."""
         if connection.dialect.name != "sqlite":
             found = connection.execute(self._statement, dict(zip(self._names, values, strict=True)))
             return found.all() if found.returns_rows else []
         driver: Any = connection.connection.dbapi_connection
-        assert driver.in_transaction
+        assert driver.in_transaction or not self._statement.is_dml
         try:
             return list(driver.execute(self._text, values))
         except sqlite3.Error as error:

@@ -2,8 +2,10 @@
 
 import asyncio
 import logging
-from collections.abc import Callable
-from typing import TypeVar
+from collections.abc import Callable, Sequence
+from concurrent.futures import Executor, ThreadPoolExecutor
+from functools import partial
+from typing import Any, TypeVar, cast
 
 from sqlalchemy import Connection
 from sqlalchemy.exc import SQLAlchemyError
@@ -11,12 +13,14 @@ from sqlalchemy.exc import SQLAlchemyError
 from lutlock_service.access.scope import Scope
 from lutlock_service.access.tokens import Token
 from lutlock_service.audit import search
+from lutlock_service.audit.group_commit import GroupCommit
 from lutlock_service.errors import Code, Refusal
 from lutlock_service.keys import names
 from lutlock_service.keys.key import Key
 from lutlock_service.store import database
 from lutlock_service.store.listing import Listing
-from lutlock_service.store.rows import R, Rows
+from lutlock_service.store.lookups import NAME_OR_ALIAS, Lookup, Lookups
+from lutlock_service.store.rows import R, Row, Rows
 
 READ_TIMEOUT = 4.0
 """Seconds after which the caller is refused."""
@@ -35,12 +39,7 @@ class ReadOnly:
             with self._engine.connect() as connection:
                 return query(connection)
 
-        try:
-            async with asyncio.timeout(READ_TIMEOUT):
-                return await asyncio.to_thread(run)
-        except (SQLAlchemyError, TimeoutError) as error:
-            logger.error("Cannot read the store: %s", database.cause(error))
-            raise Refusal(Code.STORE_UNAVAILABLE, "The store cannot be read. Try again.") from None
+        return await _on_thread(None, run)
 
     def close(self) -> None:
         self._engine.dispose()
@@ -50,6 +49,14 @@ class Reader(ReadOnly):
     def __init__(self, location: database.Location, rows: Rows) -> None:
         super().__init__(location)
         self._rows = rows
+        self._lookups = Lookups(self._engine, rows)
+        self._thread = ThreadPoolExecutor(1, "lookups")
+        self._group: Any = GroupCommit(cast(Any, self._answer))
+
+    def close(self) -> None:
+        self._thread.submit(self._lookups.close)
+        self._thread.shutdown(wait=False)
+        super().close()
 
     async def token(self, reference: str) -> Token | None:
         """By its id or digest. A forged row is no token: its forger learns no more than others."""
@@ -62,7 +69,10 @@ class Reader(ReadOnly):
             return None
 
     async def find(self, kind: type[R], column: str, value: str) -> R | None:
-        return await self.read(lambda store: self._rows.find(store, kind, column, value))
+        [found] = await self._group.submit([Lookup(kind, column, value)])
+        if isinstance(found, Refusal):
+            raise found
+        return cast("R | None", found)
 
     async def key(self, reference: str) -> Key | None:
         """By its id, its name or an alias."""
@@ -70,7 +80,7 @@ class Reader(ReadOnly):
             return await self.find(Key, "id", reference)
         if not names.is_name(reference):
             return None
-        return await self.read(lambda store: self._rows.named_key(store, reference))
+        return await self.find(Key, NAME_OR_ALIAS, reference)
 
     async def has_led_to_deleted_key(self, alias_name: str) -> bool:
         return await self.read(lambda store: self._rows.has_led_to_deleted_key(store, alias_name))
@@ -89,3 +99,15 @@ class Reader(ReadOnly):
 
     async def records(self, wanted: search.Search) -> search.Page:
         return await self.read(lambda store: search.page(store, wanted))
+
+    async def _answer(self, lookups: Sequence[Lookup]) -> list[Row | Refusal | None]:
+        return await _on_thread(self._thread, partial(self._lookups.answer, lookups))
+
+
+async def _on_thread(thread: Executor | None, work: Callable[[], T]) -> T:
+    try:
+        async with asyncio.timeout(READ_TIMEOUT):
+            return await asyncio.get_running_loop().run_in_executor(thread, work)
+    except (SQLAlchemyError, TimeoutError) as error:
+        logger.error("Cannot read the store: %s", database.cause(error))
+        raise Refusal(Code.STORE_UNAVAILABLE, "The store cannot be read. Try again.") from None

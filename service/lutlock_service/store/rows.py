@@ -9,17 +9,29 @@ import hmac
 import json
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
+from functools import cache
 from itertools import islice
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
-from sqlalchemy import Connection, Table, bindparam, exists, insert, select, union_all, update
+from sqlalchemy import (
+    Boolean,
+    Connection,
+    Table,
+    bindparam,
+    exists,
+    insert,
+    select,
+    union_all,
+    update,
+)
 
 from lutlock_service.access.tokens import Role, Token
 from lutlock_service.devices.enrolment import Enrolment
 from lutlock_service.errors import Code, Refusal
 from lutlock_service.keys.alias import Alias
 from lutlock_service.keys.key import Key, KeyState
-from lutlock_service.store import schema
+from lutlock_service.store import database, schema
+from lutlock_service.store.prepared import Prepared
 
 Row = Key | Alias | Token | Enrolment
 R = TypeVar("R", Key, Alias, Token, Enrolment)
@@ -39,18 +51,16 @@ SELECT = {
     for kind, table in TABLES.items()
 }
 """Each row, and whether the log knows a newer one."""
-_LOOKUPS = {
-    (kind, column.name): SELECT[kind].where(column == bindparam("value"))
-    for kind, table in TABLES.items()
-    for column in table.columns
-    if column.primary_key or column.unique
-}
 _TAKEN_NAMES = union_all(
     *(
         select(name).where(name.in_(bindparam("names")))
         for name in (schema.keys.c.name, schema.aliases.c.name)
     )
 )
+_FLAGS = {
+    kind: [place for place, column in enumerate(table.c) if isinstance(column.type, Boolean)]
+    for kind, table in TABLES.items()
+}
 _canonical = json.JSONEncoder(separators=(",", ":")).encode
 
 
@@ -59,24 +69,34 @@ class Rows:
         self._mac_key = mac_key
 
     def find(self, connection: Connection, kind: type[R], column: str, value: str) -> R | None:
-        found = connection.execute(_LOOKUPS[kind, column], {"value": value}).all()
-        if not found:
-            return None
-        row = self.newest(kind, found[0])
-        # A doctored index or view could answer with a genuine row, but the wrong one.
-        if getattr(row, column) != value or len(found) > 1:
-            raise _tampered(kind)
-        return row
+        return self.find_each(connection, kind, column, [value]).get(value)
 
-    def named_key(self, connection: Connection, name: str) -> Key | None:
-        """By its own name or an alias."""
-        key, alias = (
-            self.find(connection, Key, "name", name),
-            self.find(connection, Alias, "name", name),
-        )
-        if key and alias:  # One was hidden while the other was made.
+    def find_each(
+        self, connection: Connection, kind: type[R], column: str, values: Collection[str]
+    ) -> dict[str, R]:
+        """By a unique column."""
+        lookup, found = _lookup(connection.dialect.name, cast(Any, kind), column), {}
+        for stored in lookup.run(connection, [database.listed(values)]):
+            fields = list(stored)
+            for place in _FLAGS[kind]:
+                fields[place] = bool(fields[place])
+            row = self.newest(kind, fields)
+            # A doctored index or view could answer with a genuine row, but the wrong one.
+            if (value := getattr(row, column)) not in values or value in found:
+                raise _tampered(kind)
+            found[value] = row
+        return found
+
+    def named_keys(self, connection: Connection, names: Collection[str]) -> dict[str, Key]:
+        """By their own names or aliases. No name changes hands, so this needs no snapshot."""
+        keys = self.find_each(connection, Key, "name", names)
+        aliases = self.find_each(connection, Alias, "name", names)
+        if keys.keys() & aliases:  # One was hidden while the other was made.
             raise _tampered(Alias)
-        return self.find(connection, Key, "id", alias.key_id) if alias and alias.key_id else key
+        if ids := {name: alias.key_id for name, alias in aliases.items() if alias.key_id}:
+            found = self.find_each(connection, Key, "id", set(ids.values()))
+            keys |= {name: found[key_id] for name, key_id in ids.items() if key_id in found}
+        return keys
 
     def has_led_to_deleted_key(self, connection: Connection, alias_name: str) -> bool:
         alias, record, key = schema.aliases.c, schema.audit.c, schema.keys.c
@@ -142,6 +162,11 @@ class Rows:
     def _mac(self, row: Row) -> bytes:
         message = _canonical([TABLES[type(row)].name, *row])
         return hmac.digest(self._mac_key, message.encode(), "sha256")
+
+
+@cache
+def _lookup(dialect: str, kind: Any, column: str) -> Prepared:
+    return Prepared(SELECT[kind].where(database.among(dialect, TABLES[kind].c[column], "values")))
 
 
 def _tampered(kind: type[Row]) -> Refusal:
