@@ -94,9 +94,9 @@ class DataDirectory:
             return Seal.read(connection)
 
     def keep_restored_token(self, secret: str) -> Path:
-        """A restore to another database may be a drill, beside a store that needs its token."""
+        """A restore may be a drill, and the token that is here may be a live store's elsewhere."""
         file = self.admin_token
-        if file.exists() and self.database != DataDirectory.at(self.path).database:
+        if file.exists():
             file = file.with_stem(f"restored-{clock.now().replace(':', '')}")
         private_files.replace(file, f"{secret}\n")
         return file

@@ -20,8 +20,9 @@ from eth_account import Account
 from eth_keys.datatypes import Signature
 from eth_utils import keccak
 
-from lutlock import cli
+from lutlock import Client, cli
 from lutlock.cli import output
+from lutlock.client.errors import SettingsError
 from tests.integration.processes import LUTLOCK, lutlock
 
 
@@ -232,6 +233,15 @@ def test_a_sealed_server_is_worth_another_try(run, server):
         assert run("keys list").status == 4
     finally:
         assert run("unseal", str(server.data / "unseal.key")).text == "Unsealed."
+
+
+def test_no_unseal_material_goes_to_a_port_that_no_one_named(run, server, monkeypatch):
+    monkeypatch.setattr("lutlock.client.settings.DEFAULT_URL", server.url)
+    monkeypatch.delenv("LUTLOCK_URL")
+    assert run("status").status == 0
+    assert "--url" in run("unseal", str(server.data / "unseal.key")).error
+    with Client() as client, pytest.raises(SettingsError, match="LUTLOCK_URL"):
+        client.unseal("a share")
 
 
 def test_progress_shows_only_on_a_terminal(run, monkeypatch):

@@ -11,6 +11,7 @@ from botocore.credentials import Credentials
 
 from lutlock.server.kms.route import OPERATIONS
 from tests.clients.aws import REGION, credentials
+from tests.integration.processes import Server, wait_for
 
 BODY = b'{"KeyId": "alice"}'
 TARGET = {"X-Amz-Target": "TrentService.DescribeKey"}
@@ -72,6 +73,13 @@ def test_malformed_requests(server, token):
     del request.headers["authorization"]
     assert server.http.send(request).json()["__type"] == "MissingAuthenticationTokenException"
     assert server.http.put("/").headers["allow"] == "GET, POST"
+
+
+def test_a_malformed_signature_counts_as_a_failed_login(tmp_path):
+    with Server(tmp_path, "--device", "none", "--workers", 1) as server:
+        assert outcome(server, TARGET) == "IncompleteSignature"
+        [record] = wait_for(lambda: server.get("/v1/audit", action="authenticate")["records"])
+    assert record["detail"] == "count=1"
 
 
 @pytest.mark.parametrize("path", ["/", "/unseal"])

@@ -162,11 +162,11 @@ def test_a_backup_that_would_not_restore_says_so(source, tmp_path):
     assert (tmp_path / "backup").exists()
 
 
-def test_only_a_restore_in_place_replaces_the_admin_token(source, tmp_path):
+def test_a_restore_replaces_no_admin_token(source, tmp_path):
     data, live = backup_of(source), source.admin_token.read_text()
     drill = restore_into(DataDirectory.at(source.path, f"sqlite:///{tmp_path}/drill.db"), data)
     assert source.admin_token.read_text() == live != drill.admin_token.read_text()
     for each in source.path.glob("lutlock.db*"):
         each.unlink()
-    assert restore_into(source, data).admin_token == source.admin_token
-    assert source.admin_token.read_text() != live
+    assert restore_into(source, data).admin_token.read_text() != live
+    assert source.admin_token.read_text() == live

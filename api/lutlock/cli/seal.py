@@ -26,6 +26,7 @@ def unseal(
     ] = None,
 ) -> None:
     """Give a server its unseal key or shares. Exits with 3 if it needs more."""
+    client.settings.check_fit_to_unseal()  # Before anyone types a share.
     status = client.read_seal()
     threshold = status.threshold
 

@@ -19,6 +19,7 @@ from lutlock.client.fields import (
     SigningFields,
 )
 from lutlock.client.scripts import Page, Script, call, listing
+from lutlock.client.settings import Settings
 from lutlock.client.wire import Wire
 
 
@@ -26,8 +27,12 @@ class Api:
     _wire: Wire
 
     @property
+    def settings(self) -> Settings:
+        return self._wire.settings
+
+    @property
     def url(self) -> str:
-        return self._wire.settings.url
+        return self.settings.url
 
     @call
     def create_key(
@@ -245,6 +250,7 @@ class Api:
     @call
     def unseal(self, material: str) -> Script[replies.Seal]:
         """Give the text of the unseal key, or of shares. Needs no token."""
+        self.settings.check_fit_to_unseal()
         return self._wire.ask(replies.Seal.read, "POST /unseal", body={"material": material})
 
     @call

@@ -42,6 +42,7 @@ class Settings:
     token: str | None = field(repr=False)
     tls: ssl.SSLContext
     timeout: float
+    url_is_default: bool
 
     @classmethod
     def read(cls, url: str | None, options: Options) -> "Settings":
@@ -50,13 +51,19 @@ class Settings:
         data_dir = Path(_variable("data_dir") or platformdirs.user_data_path("lutlock"))
         own_url = dev_server.find(data_dir.expanduser())
         allow_http = str(_given(options, "allow_http")).lower() in ("1", "true", "yes")
-        if url is None:
-            url = _variable("url") or own_url or DEFAULT_URL
-        url = _read_url(url, allow_http)
+        chosen = (_variable("url") or own_url) if url is None else url
+        url = _read_url(DEFAULT_URL if chosen is None else chosen, allow_http)
         token = _token(options)
         if token is None and url == own_url:
             token = _token({"token_file": data_dir / "admin.token"})
-        return cls(url, token, _tls(url, options), _timeout(options))
+        return cls(url, token, _tls(url, options), _timeout(options), chosen is None)
+
+    def check_fit_to_unseal(self) -> None:
+        if self.url_is_default:
+            raise SettingsError(
+                f"Any account on this machine could be listening at {self.url}, so no unseal key "
+                "or share goes there by default. Name the server with --url or LUTLOCK_URL."
+            )
 
     def for_httpx(self) -> dict[str, Any]:
         return {

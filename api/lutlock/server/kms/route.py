@@ -1,5 +1,7 @@
 """`POST /`, in AWS's JSON 1.1 protocol: a header names the operation, and the body has the rest."""
 
+from contextlib import suppress
+
 from pydantic import ValidationError
 from pydantic_core import to_json
 from starlette.requests import ClientDisconnect
@@ -69,7 +71,12 @@ async def _reply(scope: Scope, receive: Receive, request_id: str) -> Reply:
     gate: Gate = scope["state"]["gate"]
     hsm = gate.hsm or await gate.open()
     headers, body = _headers(scope), await read_body(receive, STRANGERS_BODY_LIMIT)
-    claim = Claim.read(headers, body)
+    try:
+        claim = Claim.read(headers, body)
+    except Refusal:
+        with suppress(Refusal):  # It is counted as any request without a token is.
+            await hsm.authenticate(None, request_id)
+        raise
     caller = await hsm.authenticate_signed(claim.access_key_id, claim.check, request_id)
     if (operation := OPERATIONS.get(headers["x-amz-target"])) is None:
         raise errors.unsupported(f"Of AWS KMS's operations, these are served: {_SERVED}.")
