@@ -89,7 +89,7 @@ def test_every_combination_of_filters_finds_what_a_scan_does(any_directory, tmp_
 
 @pytest.mark.usefixtures("short_blocks")
 def test_values_whose_hashes_collide_are_told_apart(directory, monkeypatch):
-    monkeypatch.setattr(postings, "_hash", lambda _: 2**32 - 1)
+    monkeypatch.setattr(postings, "crc32", lambda _: 2**32 - 1)
     grow(directory, 50)
     check_searches(directory)
 

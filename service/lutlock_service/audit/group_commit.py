@@ -1,4 +1,4 @@
-"""Lets concurrent callers share one commit.
+"""Lets concurrent callers share one commit, or one query.
 
 There is no timer: whatever arrives during one commit forms the next. A lone request waits for
 nothing, and groups grow with the load.
@@ -6,11 +6,12 @@ nothing, and groups grow with the load.
 
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
+from typing import Generic, TypeVar
 
-from lutlock_service.audit.entry import Entry, Receipt
 from lutlock_service.errors import Code, Refusal
 
-_Waiter = tuple[Sequence[Entry], asyncio.Future[list[Receipt]]]
+E = TypeVar("E")
+R = TypeVar("R")
 
 
 def audit_unavailable() -> Refusal:
@@ -21,16 +22,16 @@ def audit_unavailable() -> Refusal:
     )
 
 
-class GroupCommit:
-    def __init__(self, commit: Callable[[Sequence[Entry]], Awaitable[list[Receipt]]]) -> None:
+class GroupCommit(Generic[E, R]):
+    def __init__(self, commit: Callable[[Sequence[E]], Awaitable[list[R]]]) -> None:
         self._commit = commit
         self._loop = asyncio.get_running_loop()
-        self._waiting: list[_Waiter] = []
+        self._waiting: list[tuple[Sequence[E], asyncio.Future[list[R]]]] = []
         self._task: asyncio.Task[None] | None = None
 
-    def submit(self, entries: Sequence[Entry]) -> asyncio.Future[list[Receipt]]:
+    def submit(self, entries: Sequence[E]) -> asyncio.Future[list[R]]:
         """Resolves once the entries are durable, in order and with nothing between them."""
-        future: asyncio.Future[list[Receipt]] = self._loop.create_future()
+        future: asyncio.Future[list[R]] = self._loop.create_future()
         self._waiting.append((entries, future))
         if self._task is None:
             self._task = self._loop.create_task(self._drain())

@@ -1,6 +1,6 @@
 """Writes, reads and prunes the postings of `audit_index`, all in the caller's transaction."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from itertools import islice
 from typing import Any, NamedTuple
@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import BigInteger, Connection, Select, bindparam, delete, select
 
 from lutlock_service.audit import postings
+from lutlock_service.audit.chain import Head
 from lutlock_service.audit.postings import BLOCK, KEPT, PARTS, SPAN, STEP, Part, Probe
 from lutlock_service.store import database, schema
 
@@ -15,8 +16,10 @@ MOST_SPANS = 512
 """That one page looks into."""
 
 _audit, _index = schema.audit.c, schema.audit_index.c
-_FIELDS = select(*(_audit[name] for name in postings.FIELDS)).where(
-    _audit.seq.between(bindparam("first"), bindparam("last"))
+_FIELDS = (
+    select(*(_audit[name] for name in postings.FIELDS))
+    .where(_audit.seq.between(bindparam("first"), bindparam("last")))
+    .order_by(_audit.seq)
 )
 
 
@@ -25,28 +28,48 @@ class Indexer:
 
     def __init__(self) -> None:
         self._gathered: dict[int, list[Part]] = {}
+        self._recent: list[Sequence[Any]] = []
+        """The newest rows of `audit`, if this writer wrote them."""
+        self._sure = 0
+        """The records after this one may have been rolled back."""
 
-    def follow(self, connection: Connection, before: int, after: int) -> None:
-        """Writes what has come due as the log grew from record `before` to record `after`."""
-        if before // STEP == after // STEP:
-            return
-        # Set aside, so that nothing is remembered of records that may yet be rolled back.
-        gathered, self._gathered = self._gathered, {}
+    def follow(self, connection: Connection, before: Head, rows: Sequence[Sequence[Any]]) -> None:
+        """Takes the rows that have just been added to `audit`, and writes what has come due."""
+        if not self._recent or self._recent[-1][-2].hex() != before.hash:
+            self._keep(range(self._sure // STEP))
+            self._recent = []
+        self._sure = before.seq
+        self._recent += rows
+        if before.seq // STEP != (after := before.seq + len(rows)) // STEP:
+            self._write(connection, before.seq, after)
+            del self._recent[:-STEP]
 
-        def parts_of(step: int) -> list[Part]:
-            if step not in gathered:
-                ends = {"first": step * STEP, "last": (step + 1) * STEP - 1}
-                gathered[step] = postings.gather(connection.execute(_FIELDS, ends).all())
-            return gathered[step]
+    def rebuild(self, connection: Connection, head: Head) -> None:
+        connection.execute(delete(schema.audit_index))
+        self._write(connection, 0, head.seq)
 
+    def _write(self, connection: Connection, before: int, after: int) -> None:
         for step in range(before // STEP + 1, after // STEP + 1):
-            parts_of(step - 2)  # Ahead of need, or one commit in a block would do it all.
+            self._parts(connection, step - 1)  # Ahead of need, or one commit would do a block.
             block, part = postings.due_at(step)
             steps = range(block * PARTS, (block + 1) * PARTS) if block >= 0 else ()
-            if due := postings.merge(block, [parts_of(each)[part] for each in steps]):
+            if due := postings.merge(block, [self._parts(connection, n)[part] for n in steps]):
                 database.insert_many(connection, schema.audit_index, due)
-            gathered = {each: gathered[each] for each in gathered if each >= block * PARTS}
-        self._gathered = {each: gathered[each] for each in gathered if each < before // STEP}
+            self._keep(range(block * PARTS, step))
+
+    def _parts(self, connection: Connection, step: int) -> list[Part]:
+        if step not in self._gathered:
+            first = step * STEP
+            records: Iterable[Sequence[Any]]
+            if self._recent and (start := first - self._recent[0][1]) >= 0:
+                records = map(postings.fields_of, self._recent[start : start + STEP])
+            else:
+                records = connection.execute(_FIELDS, {"first": first, "last": first + STEP - 1})
+            self._gathered[step] = postings.gather(records)
+        return self._gathered[step]
+
+    def _keep(self, steps: range) -> None:
+        self._gathered = {step: parts for step, parts in self._gathered.items() if step in steps}
 
 
 def forget(connection: Connection, before: int, after: int) -> None:

@@ -1,10 +1,10 @@
 """Whether searches can find every record. The index is not signed, so it is worked out again."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from itertools import groupby
-from operator import itemgetter
+from itertools import chain, groupby
+from typing import Any
 
 from sqlalchemy import Connection, select
 from sqlalchemy.exc import DBAPIError
@@ -15,7 +15,6 @@ from lutlock_service.audit.walk import Tampered
 from lutlock_service.store import database, schema
 
 _index = schema.audit_index.c
-_fields = itemgetter(*map(Record._fields.index, postings.FIELDS))
 
 
 class IndexCheck:
@@ -25,7 +24,7 @@ class IndexCheck:
         self._records: list[Record] = []
         self._end = 0
         self._span = -1
-        self._stored: Iterator[tuple[int, postings.Part]] = iter(())
+        self._stored: Iterator[tuple[int, set[Any]]] = iter(())
         self._hidden: int | None = None
 
     def step(self, record: Record) -> None:
@@ -49,24 +48,31 @@ class IndexCheck:
         start = block * postings.BLOCK
         if (span := start // postings.SPAN) != self._span:
             self._span, self._stored = span, self._read(span)
-        blocks = (found for number, found in self._stored if number == block)
-        stored = next(blocks, defaultdict(int))
-        missing = 0
-        for number, part in enumerate(postings.gather(map(_fields, self._records))):
-            if start < postings.indexed_before(number, self._newest):
-                for name, bits in part.items():
-                    missing |= bits & ~stored.get(name, 0)
+        stored = next((found for number, found in self._stored if number == block), set[Any]())
+        parts = enumerate(postings.gather(map(postings.fields_of, self._records)))
+        due = [part for n, part in parts if start < postings.indexed_before(n, self._newest)]
+        expected = chain.from_iterable(postings.merge(block, [part]) for part in due)
+        if not (unmatched := set(expected) - stored):
+            return
+        # Where pruning stopped, postings also name records that have gone.
+        named, missing = _bits(stored), 0
+        for name, bits in _bits(unmatched).items():
+            missing |= bits & ~named[name]
         if missing:
             self._hidden = start + postings.lowest(missing)
 
-    def _read(self, span: int) -> Iterator[tuple[int, postings.Part]]:
-        base, size = postings.term(span), postings.BLOCK
-        within = _index.term.between(base, postings.term(span + 1) - 1)
+    def _read(self, span: int) -> Iterator[tuple[int, set[Any]]]:
+        within = _index.term.between(postings.term(span), postings.term(span + 1) - 1)
         query = select(schema.audit_index).where(within).order_by(_index.seq)
         with suppress(DBAPIError, TypeError):  # What cannot be read is not there.
-            rows = database.stream(self._connection, query)
+            rows, size = map(tuple, database.stream(self._connection, query)), postings.BLOCK
             for block, some in groupby(rows, lambda row: row[1] // size):
-                found: postings.Part = defaultdict(int)
-                for term, seq, traits, records in some:
-                    found[term - base, traits] |= int.from_bytes(records, "little") << seq % size
-                yield block, found
+                yield block, set(some)
+
+
+def _bits(some: Iterable[postings.Posting]) -> defaultdict[tuple[int, int], int]:
+    found: defaultdict[tuple[int, int], int] = defaultdict(int)
+    for term, seq, traits, records in some:
+        with suppress(TypeError):
+            found[term, traits] |= int.from_bytes(records, "little") << seq % postings.BLOCK
+    return found

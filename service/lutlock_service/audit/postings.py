@@ -15,10 +15,13 @@ Hashes can collide, and so a posting only names candidates.
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain
+from operator import itemgetter
 from typing import Any, NamedTuple
 from zlib import crc32
 
 from lutlock_service.access.actions import Action
+from lutlock_service.audit.chain import Record
 
 STEP = 256
 PARTS = 16
@@ -27,6 +30,7 @@ SPAN = 32 * BLOCK
 """In records. A longer span has a search make fewer seeks, and a step rewrite more pages."""
 
 FIELDS = ("seq", "principal", "action", "key_id", "input", "changed")
+fields_of = itemgetter(*map(Record._fields.index, FIELDS))
 
 KEPT = 1
 """The trait of records that changed a row, which pruning leaves."""
@@ -37,17 +41,10 @@ _SUBJECT_BITS = 35
 _TRAIT = 0x7FFF
 _TRAIT_SHIFTS = {"action": 1, "principal": 16, "key_id": 31}
 
-Part = defaultdict[tuple[int, int], int]
-"""For each subject and traits, a bit for each record of the block."""
-
-
-class Posting(NamedTuple):
-    term: int
-    seq: int
-    """Of its first record."""
-    traits: int
-    records: bytes
-    """Little-endian. Bit n stands for record `seq` + n."""
+Posting = tuple[int, int, int, bytes]
+"""`term`, `seq`, `traits` and `records`, whose bit n, little-endian, is for record `seq` + n."""
+Part = list[tuple[int, int, int, int]]
+"""Pieces of postings: a subject, traits, `seq`, and `records` as a number."""
 
 
 class Probe(NamedTuple):
@@ -91,42 +88,43 @@ def term(span: int, subject: int = 0) -> int:
 
 
 def gather(records: Iterable[Sequence[Any]]) -> list[Part]:
-    """Takes the `FIELDS` of records in one block. Each step of it is paid for by every request."""
+    """Takes the `FIELDS` of records of one block, in order. Every request pays for this loop."""
     series: defaultdict[tuple[Any, ...], list[Any]] = defaultdict(list)
     for record in records:
         series[record[1], record[2], record[5] is not None].append(record)
-    parts: list[Part] = [defaultdict(int) for _ in range(PARTS)]
+    parts: list[Part] = [[] for _ in range(PARTS)]
     for (principal, action, is_kept), members in series.items():
         traits = is_kept | _trait("action", action) | _trait("principal", principal)
-        is_signing, every = action == Action.SIGN, 0
+        is_signing, first, every = action == Action.SIGN, members[0][0], 0
         for seq, _, _, key_id, digest, _ in members:
-            bit, of_key = 1 << seq % BLOCK, 0
-            every |= bit
-            if key_id is not None:
-                hashed = _hash(key_id)
-                parts[hashed * PARTS >> 32][hashed << 3 | _KEY, traits] |= bit
+            every |= 1 << seq - first
+            of_key = 0
+            if isinstance(key_id, str):
+                hashed = crc32(key_id.encode())
+                parts[hashed * PARTS >> 32].append((hashed << 3 | _KEY, traits, seq, 1))
                 of_key = (hashed & _TRAIT) << _TRAIT_SHIFTS["key_id"]
-            if is_signing and digest is not None:
-                hashed = _hash(digest)
-                parts[hashed * PARTS >> 32][hashed << 3 | _DIGEST, traits | of_key] |= bit
+            if is_signing and isinstance(digest, str):
+                hashed = crc32(digest.encode())
+                parts[hashed * PARTS >> 32].append((hashed << 3 | _DIGEST, traits | of_key, seq, 1))
         common = (_PRINCIPAL, principal), (_ACTION, action), (_BOTH, f"{principal}{action}")
         for subject in (_subject(*each) for each in common):
-            parts[part_of(subject)][subject, traits & KEPT] |= every
+            parts[part_of(subject)].append((subject, traits & KEPT, first, every))
     return parts
 
 
 def merge(block: int, pieces: Iterable[Part]) -> list[Posting]:
     """Takes the same part of each of the block's steps."""
-    whole: Part = defaultdict(int)
-    for piece in pieces:
-        for name, bits in piece.items():
-            whole[name] |= bits
-    start, span, found = block * BLOCK, term(block * BLOCK // SPAN), []
-    for (subject, traits), bits in whole.items():
-        first, end = lowest(bits), bits.bit_length()
-        records = (bits >> first).to_bytes((end - first + 7) // 8, "little")
-        found.append(Posting(span | subject, start + first, traits, records))
-    return sorted(found)
+    span, found = term(block * BLOCK // SPAN), []
+    subject = traits = first = bits = -1
+    for piece in (*sorted(chain.from_iterable(pieces)), (-2, 0, 0, 0)):
+        if piece[0] == subject and piece[1] == traits:
+            bits |= piece[3] << piece[2] - first
+            continue
+        if bits > 0:
+            records = b"\1" if bits == 1 else bits.to_bytes((bits.bit_length() + 7) // 8, "little")
+            found.append((span | subject, first, traits, records))
+        subject, traits, first, bits = piece
+    return found
 
 
 def candidates(

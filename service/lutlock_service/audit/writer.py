@@ -57,7 +57,7 @@ class Writer:
 
         arbiter.finish()
         database.insert_many(connection, schema.audit, records)
-        self._indexer.follow(connection, head.seq, seq)
+        self._indexer.follow(connection, head, records)
         head = head._replace(seq=seq, hash=digest.hex(), time=time, epoch=arbiter.epoch)
         return stored_head.write(connection, head.signed(self._keys)), receipts
 

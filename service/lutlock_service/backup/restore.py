@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from sqlalchemy import Connection, delete
+from sqlalchemy import Connection
 from sqlalchemy.exc import DBAPIError
 
 from lutlock_service import maintenance
@@ -95,8 +95,7 @@ def _load(connection: Connection, backup: Backup, master: MasterKey) -> Head:
             raise
     # Anyone can encrypt to the backup key, so it is this that shows the content to be ours.
     head = verify(connection, master=master, with_index=False)
-    connection.execute(delete(schema.audit_index))
-    Indexer().follow(connection, 0, head.seq)
+    Indexer().rebuild(connection, head)
     return head
 
 

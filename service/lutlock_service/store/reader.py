@@ -5,7 +5,7 @@ import logging
 from collections.abc import Callable, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
 from functools import partial
-from typing import Any, TypeVar, cast
+from typing import TypeVar, cast
 
 from sqlalchemy import Connection
 from sqlalchemy.exc import SQLAlchemyError
@@ -51,7 +51,7 @@ class Reader(ReadOnly):
         self._rows = rows
         self._lookups = Lookups(self._engine, rows)
         self._thread = ThreadPoolExecutor(1, "lookups")
-        self._group: Any = GroupCommit(cast(Any, self._answer))
+        self._group = GroupCommit(self._answer)
 
     def close(self) -> None:
         self._thread.submit(self._lookups.close)
