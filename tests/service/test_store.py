@@ -8,9 +8,10 @@ from cryptography.exceptions import InvalidTag
 from lutlock_service.access import tokens
 from lutlock_service.errors import Code, Refusal, SetupError
 from lutlock_service.keys.key import Key
+from lutlock_service.operations.aliases import SetAlias
 from lutlock_service.seal import Wrapper
 from lutlock_service.store import database, schema
-from tests.service.harness import running, sql
+from tests.service.harness import refusal_of, running, sql
 
 
 def test_the_migrations_make_the_schema(any_directory):
@@ -100,3 +101,15 @@ async def test_writing_to_the_database_mints_no_token(directory):
         with pytest.raises(Refusal) as error:
             await service.hsm.authenticate(forged, "request")
     assert error.value.code is Code.UNAUTHENTICATED
+
+
+async def test_a_bad_row_fails_only_its_own_lookup_among_those_that_share_a_query(any_directory):
+    async with running(any_directory) as service:
+        alice, _, carol = [await service.create(name) for name in ("alice", "bob", "carol")]
+        await service.run(SetAlias(name="signer", key="carol"))
+        sql(any_directory, "UPDATE keys SET usage = 'sign' WHERE name = 'bob'")
+        references = ["alice", "bob", "signer", carol.id, "nobody", "no name"]
+        found = await service.hsm._reader.keys(references)
+        assert (await refusal_of(service.key("bob"))).code is Code.STORE_TAMPERED
+    ids = {reference: key.id for reference, key in found.items()}
+    assert ids == {"alice": alice.id, "signer": carol.id, carol.id: carol.id}

@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
 from functools import partial
 from typing import TypeVar, cast
@@ -76,11 +76,16 @@ class Reader(ReadOnly):
 
     async def key(self, reference: str) -> Key | None:
         """By its id, its name or an alias."""
-        if names.is_id(reference):
-            return await self.find(Key, "id", reference)
-        if not names.is_name(reference):
-            return None
-        return await self.find(Key, NAME_OR_ALIAS, reference)
+        column = _key_column(reference)
+        return await self.find(Key, column, reference) if column else None
+
+    async def keys(self, references: Iterable[str]) -> dict[str, Key]:
+        """Likewise, all at once. Any that is absent or bad is left out."""
+        lookups = [
+            Lookup(Key, column, each) for each in references if (column := _key_column(each))
+        ]
+        found = zip(lookups, await self._group.submit(lookups), strict=True)
+        return {lookup.value: key for lookup, key in found if isinstance(key, Key)}
 
     async def has_led_to_deleted_key(self, alias_name: str) -> bool:
         return await self.read(lambda store: self._rows.has_led_to_deleted_key(store, alias_name))
@@ -102,6 +107,12 @@ class Reader(ReadOnly):
 
     async def _answer(self, lookups: Sequence[Lookup]) -> list[Row | Refusal | None]:
         return await _on_thread(self._thread, partial(self._lookups.answer, lookups))
+
+
+def _key_column(reference: str) -> str | None:
+    if names.is_id(reference):
+        return "id"
+    return NAME_OR_ALIAS if names.is_name(reference) else None
 
 
 async def _on_thread(thread: Executor | None, work: Callable[[], T]) -> T:
