@@ -7,7 +7,7 @@ BIN := .venv/bin
 # Without bytecode, every server and worker that a test starts compiles its libraries anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: help run test vectors crashes faults netlist fuzz fuzz-api bench soak image
+.PHONY: help run test vectors crashes faults netlist fuzz fuzz-api bench bench-scale soak image
 .PHONY: lint bitstream papers core lock setup
 
 help: ## List the targets
@@ -42,6 +42,9 @@ fuzz-api: setup ## Run schemathesis at length against a server
 
 bench: setup ## Measure beside Vault and SoftHSM. Needs wrk, softhsm2 and micromamba
 	$(BIN)/python -m tests.bench $(OPTIONS)
+
+bench-scale: setup ## Compare a small store with a large one, which is made and kept in STORES
+	$(BIN)/python -m tests.bench.scale $(or $(STORES),build/stores) $(OPTIONS)
 
 soak: setup ## Check that memory stays flat for ten minutes
 	$(BIN)/python -m tests.bench.soak

@@ -21,7 +21,7 @@ def find_programs():
     return initdb and Path(initdb).resolve().parent
 
 
-def _account():
+def account():
     """PostgreSQL will not run as root."""
     if os.geteuid() != 0:
         return {}
@@ -33,8 +33,8 @@ def _account():
 def scratch_folder():
     """pytest's own are closed to other users, and too deep for a socket's name."""
     with tempfile.TemporaryDirectory(prefix="lutlock-") as folder:
-        if account := _account():
-            os.chown(folder, account["user"], account["group"])
+        if owner := account():
+            os.chown(folder, owner["user"], owner["group"])
         yield Path(folder)
 
 
@@ -48,7 +48,7 @@ class Postgres:
     def __enter__(self):
         options = ["--username=lutlock", "--auth=trust", "--no-sync", "--wal-segsize=1"]
         command = [self._programs / "initdb", *options, "-E", "UTF8", "--locale=C", self._data]
-        result = subprocess.run(command, cwd=self._folder, capture_output=True, **_account())
+        result = subprocess.run(command, cwd=self._folder, capture_output=True, **account())
         assert result.returncode == 0, result.stderr
         self.start()
         return self
@@ -73,7 +73,7 @@ class Postgres:
         command = [self._programs / "postgres", "-D", self._data, "-k", self._folder, "-h", ""]
         with log.open("a") as file:
             self.process = subprocess.Popen(
-                command, cwd=self._folder, stdout=file, stderr=file, **_account()
+                command, cwd=self._folder, stdout=file, stderr=file, **account()
             )
         deadline = time.monotonic() + 60
         while True:

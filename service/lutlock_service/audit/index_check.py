@@ -1,7 +1,7 @@
 """Whether searches can find every record. The index is not signed, so it is worked out again."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import chain, groupby
 from typing import Any
@@ -21,7 +21,7 @@ class IndexCheck:
     def __init__(self, connection: Connection, newest: int) -> None:
         self._connection = connection
         self._newest = newest
-        self._records: list[Record] = []
+        self._records: list[Sequence[Any]] = []
         self._end = 0
         self._span = -1
         self._stored: Iterator[tuple[int, set[Any]]] = iter(())
@@ -33,7 +33,7 @@ class IndexCheck:
             if self._records and self._hidden is None:
                 self._check_block(self._end // postings.BLOCK - 1)
             self._records, self._end = [], (record.seq // postings.BLOCK + 1) * postings.BLOCK
-        self._records.append(record)
+        self._records.append(postings.fields_of(record))
 
     def finish(self) -> None:
         """Comes last, since any other fault says more. The newest block is never indexed."""
@@ -49,7 +49,7 @@ class IndexCheck:
         if (span := start // postings.SPAN) != self._span:
             self._span, self._stored = span, self._read(span)
         stored = next((found for number, found in self._stored if number == block), set[Any]())
-        parts = enumerate(postings.gather(map(postings.fields_of, self._records)))
+        parts = enumerate(postings.gather(self._records))
         due = [part for n, part in parts if start < postings.indexed_before(n, self._newest)]
         expected = chain.from_iterable(postings.merge(block, [part]) for part in due)
         if not (unmatched := set(expected) - stored):

@@ -77,7 +77,7 @@ class RecordReply:
 
 @dataclass
 class AuditReply:
-    """Oldest first. `next` is null on the last page. With several filters, others may be short."""
+    """Oldest first. `next` is null on the last page. With filters, others may be short."""
 
     records: list[RecordReply]
     next: int | None
