@@ -1,80 +1,90 @@
-"""Carries `Custody` from a worker to its parent.
-
-The socket is one end of a pair that the worker inherits. It has no name, so no third process can
-connect to it. Both ends run the same code as the same user, which is why pickle is safe here.
-"""
+"""Carries `Custody` from a worker to its parent. Commits take a pipe of their own."""
 
 import asyncio
 import itertools
 import logging
-import pickle
 import socket
-import struct
-from collections.abc import AsyncIterator, Awaitable, Sequence
-from contextlib import suppress
-from typing import Any, TypeVar, cast
+from collections.abc import Awaitable, Sequence
+from typing import Any, NamedTuple, TypeVar, cast
 from weakref import WeakSet
 
+from lutlock_service.audit.desk import Courier
 from lutlock_service.audit.entry import Entry, Receipt
-from lutlock_service.audit.group_commit import GroupCommit
 from lutlock_service.backends.jobs import BackendName, DeviceJob
-from lutlock_service.custody import Admission, Custody, SealStatus, Status
+from lutlock_service.custodian import Custodian
+from lutlock_service.custody import Admission, SealStatus, Status
 from lutlock_service.errors import Code, Refusal
 from lutlock_service.metrics.traffic import Traffic
+from lutlock_service.pipe import Pipe
 
 T = TypeVar("T")
-N = TypeVar("N", Entry, Receipt)
-
-_LENGTH = struct.Struct(">I")
 
 logger = logging.getLogger(__name__)
 
 
-async def serve(custody: Custody, connection: socket.socket) -> None:
-    """The parent's end. Returns when the worker has gone and its calls have finished."""
-    reader, writer = await asyncio.open_unix_connection(sock=connection)
+class Ends(NamedTuple):
+    """One process's ends of the two pipes."""
 
-    async def commit(entries: list[tuple[Any, ...]]) -> list[tuple[Any, ...]]:
-        return _plain(await custody.commit(_named(Entry, entries)))
+    calls: socket.socket
+    commits: socket.socket
+
+    @classmethod
+    def pair(cls) -> tuple["Ends", "Ends"]:
+        ours, theirs = zip(socket.socketpair(), socket.socketpair(), strict=True)
+        return cls(*ours), cls(*theirs)
+
+    def close(self) -> None:
+        for end in self:
+            end.close()
+
+
+async def serve(custodian: Custodian, ends: Ends) -> None:
+    """The parent's end. Returns when the worker has gone and its calls have finished."""
+    watches: WeakSet[asyncio.Task[None]] = WeakSet()
 
     async def answer(number: int, method: str, arguments: tuple[Any, ...]) -> None:
         try:
-            result = await (commit if method == "commit" else getattr(custody, method))(*arguments)
+            result = await getattr(custodian, method)(*arguments)
         except Refusal as refusal:
             result = refusal
         except Exception:
             logger.exception("%s failed", method)
             result = Refusal(Code.INTERNAL_ERROR, "The server failed. Its log has more.")
-        _send(writer, (number, result))
+        pipe.send((number, result))
 
-    try:
-        async with asyncio.TaskGroup() as calls:
-            watches: WeakSet[asyncio.Task[None]] = WeakSet()
-            async for number, method, arguments in _messages(reader):
-                call = calls.create_task(answer(number, method, arguments))
-                if method == "until_sealed":
-                    watches.add(call)
-            for watch in watches:
-                watch.cancel()
-    finally:
-        writer.close()
+    def take(message: tuple[int, str, tuple[Any, ...]]) -> None:
+        call = calls.create_task(answer(*message))
+        if message[1] == "until_sealed":
+            watches.add(call)
+
+    custodian.take_entries(ends.commits)
+    async with asyncio.TaskGroup() as calls:
+        await (pipe := Pipe(take)).open(ends.calls)
+        await pipe.closed
+        for watch in watches:
+            watch.cancel()
 
 
 class RemoteCustody:
     """The worker's end."""
 
-    def __init__(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        self._writer = writer
+    def __init__(self) -> None:
+        self._pipe = Pipe(self._receive)
         self._numbers = itertools.count()
         self._calls: dict[int, asyncio.Future[Any]] = {}
-        # Grouping on this side too makes it one message a group, not one a request.
-        self._group = GroupCommit(self._commit_group)
-        self.connected = asyncio.create_task(self._receive(reader))
-        """Ends when the parent has gone."""
+        self._courier = Courier()
+        self._watching = asyncio.create_task(
+            self._courier.watch(lambda: self._call("report_stall"))
+        )
+        self.orphaned = self._pipe.closed
+        """Done when the parent has gone."""
 
     @classmethod
-    async def over(cls, connection: socket.socket) -> "RemoteCustody":
-        return cls(*await asyncio.open_unix_connection(sock=connection))
+    async def over(cls, ends: Ends) -> "RemoteCustody":
+        custody = cls()
+        await custody._courier.pipe.open(ends.commits)
+        await custody._pipe.open(ends.calls)
+        return custody
 
     async def admit(self) -> Admission:
         return cast(Admission, await self._call("admit"))
@@ -86,7 +96,7 @@ class RemoteCustody:
         await self._call("check_open", to_write)
 
     def commit(self, entries: Sequence[Entry]) -> Awaitable[list[Receipt]]:
-        return self._group.submit(entries)
+        return self._courier.submit(entries)
 
     async def epoch(self) -> int:
         return cast(int, await self._call("epoch"))
@@ -112,42 +122,16 @@ class RemoteCustody:
     async def metrics(self) -> bytes:
         return cast(bytes, await self._call("metrics"))
 
-    async def _commit_group(self, entries: Sequence[Entry]) -> list[Receipt]:
-        return _named(Receipt, await self._call("commit", _plain(entries)))
-
     async def _call(self, method: str, *arguments: object) -> Any:
         number = next(self._numbers)
         future = self._calls[number] = asyncio.get_running_loop().create_future()
-        _send(self._writer, (number, method, arguments))
+        self._pipe.send((number, method, arguments))
         result = await future
         if isinstance(result, Refusal):
             raise result
         return result
 
-    async def _receive(self, reader: asyncio.StreamReader) -> None:
-        async for number, result in _messages(reader):
-            future = self._calls.pop(number)
-            if not future.cancelled():
-                future.set_result(result)
-
-
-def _plain(records: Sequence[tuple[Any, ...]]) -> list[tuple[Any, ...]]:
-    """pickle is several times slower with named tuples."""
-    return list(map(tuple, records))
-
-
-def _named(kind: type[N], records: list[tuple[Any, ...]]) -> list[N]:
-    return list(map(tuple.__new__, itertools.repeat(kind), records))
-
-
-def _send(writer: asyncio.StreamWriter, message: object) -> None:
-    if not writer.is_closing():
-        data = pickle.dumps(message)
-        writer.write(_LENGTH.pack(len(data)) + data)
-
-
-async def _messages(reader: asyncio.StreamReader) -> AsyncIterator[Any]:
-    with suppress(asyncio.IncompleteReadError, ConnectionError):
-        while True:
-            [length] = _LENGTH.unpack(await reader.readexactly(_LENGTH.size))
-            yield pickle.loads(await reader.readexactly(length))
+    def _receive(self, message: tuple[int, object]) -> None:
+        number, result = message
+        if not (future := self._calls.pop(number)).cancelled():
+            future.set_result(result)

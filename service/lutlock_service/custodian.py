@@ -2,12 +2,15 @@
 
 import asyncio
 import logging
+import socket
 from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import asynccontextmanager, contextmanager
 from typing import TypeVar
 
 from sqlalchemy.exc import SQLAlchemyError
 
+from lutlock_service.audit import scribe
+from lutlock_service.audit.desk import Desk
 from lutlock_service.audit.entry import Entry, Event, Receipt
 from lutlock_service.audit.group_commit import audit_unavailable
 from lutlock_service.audit.log import AuditLog, sealed
@@ -48,6 +51,7 @@ class Custodian:
         self._tasks = asyncio.TaskGroup()
         self._allow_p192 = allow_p192
         self._log = AuditLog(directory.database)
+        self._desk = Desk(self._write)
         self._keys: StoreKeys | None = None
         self._sealed = asyncio.Event()
         self._sealed.set()
@@ -96,6 +100,13 @@ class Custodian:
     async def commit(self, entries: Sequence[Entry]) -> list[Receipt]:
         return await self._log.commit(entries)
 
+    def take_entries(self, end: socket.socket) -> None:
+        """From a worker's `Courier`, until it has gone."""
+        self._log.scribe.start(self._desk.attend(end))
+
+    async def report_stall(self) -> None:
+        self._log.fail(scribe.too_slow())
+
     async def epoch(self) -> int:
         return self._log.head.epoch if self._log.head else 0
 
@@ -135,6 +146,9 @@ class Custodian:
                 logger.info("Unsealed")
                 await self._open_devices(master)
         return self._seal_status()
+
+    def _write(self, entries: Sequence[Entry], sent: float) -> list[Receipt]:
+        return self._log.write(entries)
 
     async def _start(self) -> MasterKey | None:
         self._log.note(Event.START)

@@ -10,19 +10,20 @@ import json
 import os
 import socket
 import sys
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import asdict
 from typing import NamedTuple
 
 from lutlock.server import logs, worker
 from lutlock.server.listening import Listeners
 from lutlock.server.tls import Tls
+from lutlock_service.channel import Ends
 
 
 class Child(NamedTuple):
     pid: int
     listener: socket.socket
-    channel: socket.socket
+    channel: Ends
     """The parent's end."""
 
     def signal(self, number: int) -> None:
@@ -39,13 +40,17 @@ def fork_workers(listeners: Listeners, log_format: logs.Format) -> list[Child]:
     gc.freeze()  # A collection writes to each object that it visits, and so copies its page.
     children: list[Child] = []
     for listener in listeners.sockets:
-        ours, theirs = socket.socketpair()
-        with theirs:
+        ours, theirs = Ends.pair()
+        with closing(theirs):
             if pid := os.fork():
                 children.append(Child(pid, listener, ours))
                 continue
             os.setsid()
-            for other in {ours, *listeners.sockets, *(each.channel for each in children)}:
+            for other in (
+                *ours,
+                *listeners.sockets,
+                *(end for each in children for end in each.channel),
+            ):
                 if other is not listener:
                     other.close()
             worker.main(_orders(listener, theirs, listeners.tls, log_format))
@@ -53,22 +58,22 @@ def fork_workers(listeners: Listeners, log_format: logs.Format) -> list[Child]:
 
 
 def spawn_worker(listener: socket.socket, tls: Tls | None, log_format: logs.Format) -> Child:
-    ours, theirs = socket.socketpair()
-    with theirs:
+    ours, theirs = Ends.pair()
+    with closing(theirs):
         orders = _orders(listener, theirs, tls, log_format)
         # -P keeps the working directory off the import path.
         command = (sys.executable, "-P", "-m", worker.__name__, json.dumps(orders))
-        kept = [(os.POSIX_SPAWN_DUP2, fd, fd) for fd in (orders["listener"], orders["channel"])]
+        kept = [(os.POSIX_SPAWN_DUP2, fd, fd) for fd in (orders["listener"], *orders["channel"])]
         pid = os.posix_spawn(sys.executable, command, os.environ, file_actions=kept, setsid=True)
     return Child(pid, listener, ours)
 
 
 def _orders(
-    listener: socket.socket, channel: socket.socket, tls: Tls | None, log_format: logs.Format
+    listener: socket.socket, channel: Ends, tls: Tls | None, log_format: logs.Format
 ) -> worker.Orders:
     return worker.Orders(
         listener=listener.fileno(),
-        channel=channel.fileno(),
+        channel=[end.fileno() for end in channel],
         tls=asdict(tls) if tls else None,
         log_format=log_format,
     )

@@ -51,6 +51,7 @@ class Parent:
             self._check(tls)
             loop.add_signal_handler(signal.SIGHUP, self._reload, tls)
         gc.freeze()
+        gc.set_threshold(20_000)  # Above what one commit allocates.
         async with self._custodian.running(), asyncio.TaskGroup() as keepers:
             for worker in self._workers:
                 keepers.create_task(self._keep(worker))

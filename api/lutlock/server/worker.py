@@ -21,7 +21,7 @@ from lutlock.server.connection import HEAD_SECONDS, Connection
 from lutlock.server.metrics import MetricsRoute
 from lutlock.server.tls import Tls
 from lutlock_service import core_dumps
-from lutlock_service.channel import RemoteCustody
+from lutlock_service.channel import Ends, RemoteCustody
 from lutlock_service.errors import SetupError
 
 NOTICE_SECONDS = 1
@@ -39,7 +39,7 @@ class Orders(TypedDict):
     """They hold no secret. Keys come over the channel."""
 
     listener: int
-    channel: int
+    channel: list[int]
     tls: dict[str, Any] | None
     log_format: str
 
@@ -115,9 +115,11 @@ class Worker(uvicorn.Server):
 
 async def _serve(orders: Orders) -> None:
     logs.watch_loop()
-    custody = await RemoteCustody.over(socket.socket(fileno=orders["channel"]))
+    custody = await RemoteCustody.over(
+        Ends(*(socket.socket(fileno=fd) for fd in orders["channel"]))
+    )
     # Without the parent nothing can be committed, so there is nothing worth finishing.
-    custody.connected.add_done_callback(lambda task: task.cancelled() or os._exit(1))
+    custody.orphaned.add_done_callback(lambda _: os._exit(1))
     tls = Tls(**orders["tls"]) if orders["tls"] else None
     worker = Worker(custody, socket.socket(fileno=orders["listener"]), tls)
     # Requests make few cycles, and a full collection over the imports would stall them all.

@@ -15,7 +15,7 @@ from lutlock_service.audit.chain import Head
 from lutlock_service.audit.entry import Entry, Event, Receipt
 from lutlock_service.audit.eraser import Eraser
 from lutlock_service.audit.group_commit import GroupCommit, audit_unavailable
-from lutlock_service.audit.scribe import Scribe
+from lutlock_service.audit.scribe import PATIENCE, Scribe
 from lutlock_service.audit.stored_head import Damaged
 from lutlock_service.audit.writer import Writer
 from lutlock_service.errors import Code, Refusal
@@ -23,9 +23,6 @@ from lutlock_service.seal import AuditKeys, MasterKey
 from lutlock_service.store import database
 from lutlock_service.store.database import Location
 from lutlock_service.store.rows import Rows
-
-COMMIT_TIMEOUT = 4.0
-"""Seconds after which callers are refused. The commit itself may still complete."""
 
 RETRY_INTERVAL = 0.5
 WATCH_INTERVAL = 1.0
@@ -46,10 +43,12 @@ class AuditLog:
         self.writable = True
         self.damaged = False
         self._engine = database.open_engine(location, writable=True)
+        self._connection: Connection | None = None
+        self._loop = asyncio.get_running_loop()
         self._pen: tuple[AuditKeys, Writer] | None = None
-        self._scribe = Scribe()
+        self.scribe = Scribe()
         self._group = GroupCommit(self._commit_group)
-        self._eraser = Eraser(self._engine)
+        self._eraser = Eraser()
         self._notes: list[Entry] = []
         self._noting: asyncio.Task[None] | None = None
 
@@ -64,6 +63,37 @@ class AuditLog:
 
     async def commit(self, entries: Sequence[Entry]) -> list[Receipt]:
         return await self._group.submit(entries)
+
+    def write(self, entries: Sequence[Entry]) -> list[Receipt]:
+        """One commit. It blocks, so it is only for the scribe's thread."""
+        if (pen := self._pen) is None:
+            raise sealed()
+        keys, writer = pen
+
+        def extend(connection: Connection) -> tuple[Head, list[Receipt]]:
+            if entries:
+                return writer.append(connection, entries, self.head)
+            return stored_head.lock(connection, keys, self.head), []
+
+        try:
+            self.head, receipts = self._transact(extend)
+            assert self._connection is not None
+            self._eraser.after_commit(self._connection, entries)
+        except Exception as error:
+            self._loop.call_soon_threadsafe(self.fail, error)
+            raise audit_unavailable() from None
+        if entries and not self.writable:
+            self._loop.call_soon_threadsafe(self._recover)
+        return receipts
+
+    def fail(self, error: Exception) -> None:
+        newly_damaged = isinstance(error, Damaged) and not self.damaged
+        if self.writable or newly_damaged:
+            logger.error("The audit log cannot be written: %s", database.cause(error))
+        if self.writable:
+            # Retrying this note is also how an idle server learns that it has recovered.
+            self.note(Event.AUDIT_INTERRUPTED, f"since={clock.now()}")
+        self.writable, self.damaged = False, self.damaged or newly_damaged
 
     async def refresh(self) -> None:
         """Checks the stored head, and learns of what other replicas have written."""
@@ -83,13 +113,14 @@ class AuditLog:
         self._start_noting()
 
     async def transact(self, work: Callable[[Connection], T]) -> T:
-        return await self._scribe.do(partial(self._transact, work), COMMIT_TIMEOUT)
+        return await self.scribe.do(partial(self._transact, work))
 
     async def close(self) -> None:
         if self._noting is not None:
-            await asyncio.wait([self._noting], timeout=COMMIT_TIMEOUT)
+            await asyncio.wait([self._noting], timeout=PATIENCE)
             self._noting.cancel()
-        self._scribe.close()
+        self.scribe.close()
+        self._let_go()
         self._engine.dispose()
 
     def _start_noting(self) -> None:
@@ -106,40 +137,30 @@ class AuditLog:
                 del self._notes[: len(notes)]
 
     async def _commit_group(self, entries: Sequence[Entry]) -> list[Receipt]:
-        if self._pen is None:
-            raise sealed()
         try:
-            receipts = await self._scribe.do(
-                partial(self._write, *self._pen, entries), COMMIT_TIMEOUT
-            )
-        except Exception as error:
-            newly_damaged = isinstance(error, Damaged) and not self.damaged
-            if self.writable or newly_damaged:
-                logger.error("The audit log cannot be written: %s", database.cause(error))
-            if self.writable:
-                # Retrying this note is also how an idle server learns that it has recovered.
-                self.note(Event.AUDIT_INTERRUPTED, f"since={clock.now()}")
-            self.writable, self.damaged = False, self.damaged or newly_damaged
+            return await self.scribe.do(partial(self.write, entries))
+        except TimeoutError as error:
+            self.fail(error)
             raise audit_unavailable() from None
-        if entries and not self.writable:
+
+    def _recover(self) -> None:
+        if not self.writable:
             self.writable, self.damaged = True, False
             logger.info("The audit log is being written again")
-        return receipts
-
-    def _write(self, keys: AuditKeys, writer: Writer, entries: Sequence[Entry]) -> list[Receipt]:
-        def write(connection: Connection) -> tuple[Head, list[Receipt]]:
-            if entries:
-                return writer.append(connection, entries, self.head)
-            return stored_head.lock(connection, keys, self.head), []
-
-        self.head, receipts = self._transact(write)
-        self._eraser.after_commit(entries)
-        return receipts
 
     def _transact(self, work: Callable[[Connection], T]) -> T:
-        with self._engine.connect() as connection:
+        connection = self._connection = self._connection or self._engine.connect()
+        try:
             with connection.begin():
                 result = work(connection)
             if not database.is_in_place(connection):
                 raise Damaged("its file was removed or replaced")
+        except Exception:
+            self._let_go()  # The pool cleans it up.
+            raise
         return result
+
+    def _let_go(self) -> None:
+        connection, self._connection = self._connection, None
+        if connection is not None:
+            connection.close()

@@ -1,59 +1,59 @@
 """The thread on which the log is written, so that a slow disk holds up nothing else.
 
-An executor would do, but its locks and futures cost as much as a small commit.
+It has an event loop of its own, which each commit blocks.
 """
 
 import asyncio
-from collections.abc import Callable
-from contextlib import suppress
-from queue import SimpleQueue
+from collections.abc import Callable, Coroutine
+from concurrent.futures import Future
 from threading import Thread
 from typing import Any, TypeVar
 
-T = TypeVar("T")
+import uvloop
 
-_Job = tuple[Callable[[], Any], asyncio.Future[Any]]
+PATIENCE = 4.0
+"""Seconds after which callers are refused. Work that has begun by then may still complete."""
+
+T = TypeVar("T")
 
 
 class Scribe:
     def __init__(self) -> None:
-        self._loop = asyncio.get_running_loop()
-        self._jobs: SimpleQueue[_Job | None] = SimpleQueue()
-        self._thread = Thread(target=self._work, name="audit", daemon=True)
+        self._runner = asyncio.Runner(loop_factory=uvloop.new_event_loop)
+        self._loop = self._runner.get_loop()
+        self._loop.set_exception_handler(asyncio.get_running_loop().get_exception_handler())
+        self._thread = Thread(target=self._run, name="audit", daemon=True)
         self._thread.start()
 
-    async def do(self, work: Callable[[], T], seconds: float) -> T:
-        """After a `TimeoutError`, work that has begun may still complete. Other work is dropped."""
-        outcome: asyncio.Future[T] = self._loop.create_future()
-        timer = self._loop.call_later(seconds, _give_up, outcome, seconds)
-        self._jobs.put((work, outcome))
+    def start(self, coroutine: Coroutine[Any, Any, None]) -> None:
+        asyncio.run_coroutine_threadsafe(coroutine, self._loop)
+
+    async def do(self, work: Callable[[], T]) -> T:
+        """Raises `TimeoutError` if it is not done in time."""
+        outcome: Future[T] = Future()
+
+        def attempt() -> None:
+            if outcome.set_running_or_notify_cancel():
+                try:
+                    outcome.set_result(work())
+                except Exception as error:
+                    outcome.set_exception(error)
+
+        self._loop.call_soon_threadsafe(attempt)
         try:
-            return await outcome
-        finally:
-            timer.cancel()
+            async with asyncio.timeout(PATIENCE):
+                return await asyncio.wrap_future(outcome)
+        except TimeoutError:
+            raise too_slow() from None
 
     def close(self) -> None:
-        self._jobs.put(None)
+        self._loop.call_soon_threadsafe(self._loop.stop)
         self._thread.join()
 
-    def _work(self) -> None:
-        while job := self._jobs.get():
-            self._run(*job)
-            del job  # It may hold keys, which must not outlast a seal.
-
-    def _run(self, work: Callable[[], object], outcome: asyncio.Future[Any]) -> None:
-        if outcome.done():
-            return
-        try:
-            self._loop.call_soon_threadsafe(_settle, outcome.set_result, work())
-        except Exception as error:
-            self._loop.call_soon_threadsafe(_settle, outcome.set_exception, error)
+    def _run(self) -> None:
+        with self._runner:
+            self._loop.run_forever()
 
 
-def _give_up(outcome: asyncio.Future[Any], seconds: float) -> None:
-    _settle(outcome.set_exception, TimeoutError(f"the store took more than {seconds:g} seconds"))
-
-
-def _settle(setter: Callable[[Any], None], value: object) -> None:
-    with suppress(asyncio.InvalidStateError):  # The caller has gone.
-        setter(value)
+def too_slow() -> TimeoutError:
+    return TimeoutError(f"the store took more than {PATIENCE:g} seconds")

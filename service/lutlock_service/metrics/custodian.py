@@ -20,15 +20,18 @@ class MeteredCustodian(Custodian):
     def meter(self) -> Meter:
         return Meter()
 
-    async def commit(self, entries: Sequence[Entry]) -> list[Receipt]:
-        start = time.monotonic()
+    def _write(self, entries: Sequence[Entry], sent: float) -> list[Receipt]:
         try:
-            receipts = await super().commit(entries)
+            receipts = super()._write(entries, sent)
         except Refusal as refusal:
             self.meter.commit_failures += refusal.code is Code.AUDIT_UNAVAILABLE
             raise
-        self.meter.count(entries, receipts, time.monotonic() - start)
+        self.meter.count(entries, receipts, time.monotonic() - sent)
         return receipts
+
+    async def report_stall(self) -> None:
+        self.meter.commit_failures += 1
+        await super().report_stall()
 
     async def compute(self, job: DeviceJob[T], can_fall_back: bool) -> tuple[T, BackendName]:
         try:

@@ -62,7 +62,7 @@ class Meter:
         yield _counter(
             "operations",
             "Operations and refusals in the audit log. A batch counts once for each of its own.",
-            self._operations,
+            dict(self._operations),  # The log's thread may add to it meanwhile.
             ("action", "outcome", "backend"),
         )
         yield _counter("http_responses", "Replies.", self.traffic.statuses, ("status",))
