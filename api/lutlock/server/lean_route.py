@@ -19,6 +19,7 @@ import os
 import traceback
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from functools import partial
 from http import HTTPStatus
 from typing import Annotated, Any, NamedTuple, get_type_hints
 from urllib.parse import parse_qsl
@@ -26,7 +27,7 @@ from urllib.parse import parse_qsl
 from fastapi import Depends, Security
 from fastapi.routing import APIRoute
 from fastapi.security import HTTPBearer
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, TypeAdapter, ValidationError
 from pydantic_core import to_json
 from starlette.requests import ClientDisconnect
 from starlette.routing import Route
@@ -88,7 +89,9 @@ class LeanRoute(APIRoute):
         self._action = Action(self.name) if "call" in hints else None
         self._status = int(self.status_code or HTTPStatus.OK)
         self._takes_gate = "gate" in hints
-        self._body = hints.get("body")
+        self._body = hints["body"].__pydantic_validator__ if "body" in hints else None
+        # A warning of a value that is not of its type would quote it.
+        self._json = partial(TypeAdapter(hints["return"]).serializer.to_json, warnings=False)
         self._query = hints.get("query")
 
     async def handle(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -100,7 +103,9 @@ class LeanRoute(APIRoute):
         except Exception as error:
             await send_problem(send, failure(error, request_id), request_id)
         else:
-            await send_reply(send, self._status, b"application/json", _json(reply), request_id)
+            await send_reply(
+                send, self._status, b"application/json", self._json(reply) + b"\n", request_id
+            )
 
     async def _answer(self, scope: Scope, receive: Receive, request_id: str) -> object:
         gate: Gate = scope["state"]["gate"]
@@ -124,7 +129,7 @@ class LeanRoute(APIRoute):
             arguments["gate"] = gate
         try:
             if self._body:
-                arguments["body"] = self._body.model_validate_json(await self._read_json(receive))
+                arguments["body"] = self._body.validate_json(await self._read_json(receive))
             elif scope["method"] in ("POST", "DELETE"):
                 # Ignoring {"days": 30} would destroy a key sooner than its caller believed.
                 _NoFields.model_validate_json(await self._read_json(receive))
@@ -174,11 +179,9 @@ async def send_problem(send: Send, refusal: Refusal, request_id: str, *extra: He
     problem = problems.problem(refusal)
     headers = (*_ADVICE.get(problem.status, ()), *extra)
     media_type = problems.MEDIA_TYPE.encode()
-    await send_reply(send, problem.status, media_type, _json(problem), request_id, *headers)
-
-
-def _json(reply: object) -> bytes:
-    return to_json(reply) + b"\n"
+    await send_reply(
+        send, problem.status, media_type, to_json(problem) + b"\n", request_id, *headers
+    )
 
 
 async def send_reply(

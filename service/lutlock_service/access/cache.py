@@ -7,6 +7,7 @@ its copy lasts, which shows no more than the wrapping key in the same memory doe
 """
 
 from collections import OrderedDict
+from collections.abc import Iterable
 from dataclasses import replace
 from time import monotonic
 from typing import TypeVar
@@ -14,6 +15,7 @@ from typing import TypeVar
 from lutlock_driver.keys import HostKey
 from lutlock_service.access.tokens import Token, TokenState
 from lutlock_service.backends.openssl import KeptScalar
+from lutlock_service.keys import names
 from lutlock_service.keys.key import HeldKey, Key
 from lutlock_service.seal import Wrapper
 from lutlock_service.store.reader import Reader
@@ -29,6 +31,11 @@ R = TypeVar("R", Key, Token)
 
 class _Copy(Key):
     _revealed: HostKey | HeldKey | None = None
+
+    @classmethod
+    def of(cls, key: Key) -> Key:
+        """A copy is only ever used, never shown or changed, and labels can be large."""
+        return cls(*key)._replace(description="", tags="{}")
 
     def reveal(self, wrapper: Wrapper) -> HostKey | HeldKey:
         if self._revealed is None:
@@ -71,8 +78,14 @@ class RowCache:
     async def load_key(self, reference: str) -> Key | None:
         copies = self.keys
         key = await self._reader.key(reference)
-        # A copy is only ever used, never shown or changed, and labels can be large.
-        return _keep(copies, reference, key and _Copy(*key)._replace(description="", tags="{}"))
+        return _keep(copies, reference, key and _Copy.of(key))
+
+    async def preload(self, references: Iterable[str]) -> None:
+        """In one trip to the store."""
+        copies = self.keys
+        if missing := {names.read_reference(each) for each in references if each not in copies}:
+            for reference, key in (await self._reader.keys(missing)).items():
+                _keep(copies, reference, _Copy.of(key))
 
 
 def _keep(copies: OrderedDict[str, R], name: str, row: R | None) -> R | None:

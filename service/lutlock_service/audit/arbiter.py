@@ -37,7 +37,7 @@ class Arbiter:
         self._connection = connection
         self._rows = rows
         self._latest = latest
-        named = (entry.row for entry in entries if isinstance(entry.row, Key | Alias))
+        named = [entry.row for entry in entries if entry.row and isinstance(entry.row, Key | Alias)]
         self._taken = rows.taken_names(connection, {row.name for row in named if row.name})
         self._new_rows: list[Row] = []
         self._found: dict[tuple[type[Row], str], Any] = {}
@@ -46,10 +46,12 @@ class Arbiter:
         """Raises a `Refusal` to overrule the entry, which then has no effect."""
         if entry.epoch is not None and entry.epoch != self.epoch:
             self._authorise_again(entry)
-        if entry.row is not None and entry.row.seq == 0:
+        if entry.row is None:
+            return
+        if entry.row.seq == 0:
             self._claim_name(entry.row)
             self._new_rows.append(self._settled(entry.row)._replace(seq=seq))
-        elif entry.row is not None:
+        else:
             if entry.action == Action.REVOKE_TOKEN:
                 self._keep_an_admin(entry.row.id)
             if entry.action == Action.DELETE_KEY:
@@ -61,7 +63,8 @@ class Arbiter:
             self._found.clear()
 
     def finish(self) -> None:
-        self._rows.insert(self._connection, self._new_rows)
+        if self._new_rows:
+            self._rows.insert(self._connection, self._new_rows)
 
     def _authorise_again(self, entry: Entry) -> None:
         token = policy.check_token(self._find(Token, "id", entry.principal))

@@ -42,7 +42,8 @@ class Record(NamedTuple):
 
 
 def link(previous: bytes, record: tuple[object, ...]) -> bytes:
-    return hashlib.sha256(previous + to_json(record)).digest()
+    # A named tuple, like an enum within it, would take three times as long to encode.
+    return hashlib.sha256(previous + to_json(tuple(record))).digest()
 
 
 def link_kept(previous: bytes, row: Sequence[Any]) -> bytes:

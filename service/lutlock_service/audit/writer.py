@@ -15,7 +15,7 @@ from sqlalchemy import Connection
 
 from lutlock_service.audit import chain, stored_head
 from lutlock_service.audit.arbiter import Arbiter
-from lutlock_service.audit.chain import Head, Record
+from lutlock_service.audit.chain import Head
 from lutlock_service.audit.entry import Entry, Receipt
 from lutlock_service.audit.index import Indexer
 from lutlock_service.errors import Refusal
@@ -68,8 +68,9 @@ def _refused(entry: Entry, refusal: Refusal) -> Entry:
     return entry._replace(outcome=refusal.code, key_id=key_id, row=None)
 
 
-def _record(entry: Entry, seq: int, time: str) -> Record:
-    return Record(
+def _record(entry: Entry, seq: int, time: str) -> tuple[object, ...]:
+    """The fields of a `Record`."""
+    return (
         chain.VERSION,
         seq,
         time,

@@ -6,6 +6,7 @@ coincurve's public API will not do: `PrivateKey.ecdh` returns a hash of the poin
 
 import hashlib
 import os
+from functools import lru_cache
 from typing import Any
 
 from coincurve._libsecp256k1 import ffi, lib  # type: ignore[import-not-found]
@@ -146,7 +147,9 @@ def _write_point(output: Any, x: Any, y: Any, _data: Any) -> int:
 _copy_point = ffi.callback("secp256k1_ecdh_hash_function", _write_point)
 
 
+@lru_cache(maxsize=8)
 def _parse(encoded: bytes) -> Any:
+    """A peer's point is parsed to check it, and again at once to use it."""
     point = ffi.new("secp256k1_pubkey *")
     return point if lib.secp256k1_ec_pubkey_parse(_CONTEXT, point, encoded, len(encoded)) else None
 

@@ -97,8 +97,9 @@ class Attempt:
 
     async def use_key(self, reference: str) -> Key:
         """The stored key, if the caller may use it for this operation. It may be a cached copy."""
-        reference = names.read_reference(reference)
-        if key := self._means.cache.keys.get(reference):
+        if reference not in (copies := self._means.cache.keys):
+            reference = names.read_reference(reference)
+        if key := copies.get(reference):
             # Only a key that was accepted is checked again, so a refusal must rest on a fresh row.
             try:
                 return self._accept(key, reference)
@@ -144,11 +145,11 @@ class Attempt:
 
     def entry(self) -> Entry:
         return Entry(
-            self.operation.action,
+            str(self.operation.action),  # Enums are slow to encode and to store.
             self.token.id,
             OK if self._refusal is None else self._refusal.code,
             self.key_id,
-            self._backend,
+            self._backend and str(self._backend),
             self._caller.request_id,
             self.input,
             self.detail,

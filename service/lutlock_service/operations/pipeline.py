@@ -21,7 +21,7 @@ from lutlock_service.operations.attempt import Attempt, Caller, Means, Operation
 BATCH_LANES = 8
 """Operations of a batch under way at once: they keep a device busy, but never fill its queue."""
 
-LANE_SECONDS = 0.0005
+LANE_SECONDS = 0.001
 """How long a lane computes before all other requests get a turn. Curves differ tenfold in cost."""
 
 MOST_TRIES = 4
@@ -38,8 +38,12 @@ class Pipeline:
     async def run(self, caller: Caller, operation: Operation[T]) -> Released[T]:
         attempt = Attempt(self._means, caller, operation)
         await attempt.run()
-        [outcome] = await self._commit([attempt])
-        if _has_code(outcome, Code.CHANGED_MEANWHILE):
+        [receipt] = await self._custody.commit([attempt.entry()])
+        self._means.cache.advance(receipt.epoch)
+        outcome = attempt.release(receipt)
+        if not isinstance(outcome, Refusal):
+            return outcome
+        if outcome.code is Code.CHANGED_MEANWHILE:
             [outcome] = await self.run_batch(caller, [operation], MOST_TRIES - 1)
         if isinstance(outcome, Refusal):
             raise outcome
@@ -50,12 +54,16 @@ class Pipeline:
     ) -> list[Released[Any] | Refusal]:
         """Independent operations, which share one commit. Each fails or succeeds by itself."""
         attempts = [Attempt(self._means, caller, operation) for operation in operations]
+        await self._means.cache.preload(filter(None, (getattr(op, "key", "") for op in operations)))
         queue = iter(attempts)
         await asyncio.gather(*(self._lane(queue) for _ in range(BATCH_LANES)))
-        outcomes = await self._commit(attempts)
-        if all(_has_code(outcome, Code.UNAUTHENTICATED) for outcome in outcomes):
+        receipts = await self._custody.commit([attempt.entry() for attempt in attempts])
+        self._means.cache.advance(receipts[-1].epoch)
+        outcomes = list(map(Attempt.release, attempts, receipts))
+        codes = {n: each.code for n, each in enumerate(outcomes) if isinstance(each, Refusal)}
+        if list(codes.values()).count(Code.UNAUTHENTICATED) == len(outcomes):
             raise cast(Refusal, outcomes[0])  # As it would be if the token had not been cached.
-        outdated = [n for n, each in enumerate(outcomes) if _has_code(each, Code.CHANGED_MEANWHILE)]
+        outdated = [n for n, code in codes.items() if code is Code.CHANGED_MEANWHILE]
         if outdated and tries > 1:
             # The other outcomes are on record by now, and must not be lost.
             with suppress(Refusal):
@@ -73,12 +81,3 @@ class Pipeline:
                     await asyncio.sleep(0)
                 turn_ends = time.monotonic() + LANE_SECONDS
             await attempt.run()
-
-    async def _commit(self, attempts: Sequence[Attempt]) -> list[Released[Any] | Refusal]:
-        receipts = await self._custody.commit([attempt.entry() for attempt in attempts])
-        self._means.cache.advance(receipts[-1].epoch)
-        return [a.release(receipt) for a, receipt in zip(attempts, receipts, strict=True)]
-
-
-def _has_code(outcome: Released[Any] | Refusal, code: Code) -> bool:
-    return isinstance(outcome, Refusal) and outcome.code is code

@@ -17,9 +17,7 @@ from sqlalchemy import (
     Boolean,
     Connection,
     Table,
-    bindparam,
     exists,
-    insert,
     select,
     union_all,
     update,
@@ -51,12 +49,6 @@ SELECT = {
     for kind, table in TABLES.items()
 }
 """Each row, and whether the log knows a newer one."""
-_TAKEN_NAMES = union_all(
-    *(
-        select(name).where(name.in_(bindparam("names")))
-        for name in (schema.keys.c.name, schema.aliases.c.name)
-    )
-)
 _FLAGS = {
     kind: [place for place, column in enumerate(table.c) if isinstance(column.type, Boolean)]
     for kind, table in TABLES.items()
@@ -119,12 +111,15 @@ class Rows:
         return [self.authenticate(Key, stored) for stored in found.all()]
 
     def taken_names(self, connection: Connection, names: Collection[str]) -> set[str]:
-        return set(connection.scalars(_TAKEN_NAMES, {"names": list(names)})) if names else set()
+        if not names:
+            return set()
+        found = _taken_names(connection.dialect.name).run(connection, [database.listed(names)] * 2)
+        return {name for (name,) in found}
 
     def insert(self, connection: Connection, rows: Sequence[Row]) -> None:
         for kind, table in TABLES.items():
-            if values := [self._values(row) for row in rows if type(row) is kind]:
-                connection.execute(insert(table), values)
+            if values := [(*row, self._mac(row)) for row in rows if type(row) is kind]:
+                database.insert_many(connection, table, values)
 
     def replace(self, connection: Connection, row: Row, *, last_seq: int) -> bool:
         """False if the stored row is no longer the one of `last_seq`."""
@@ -167,6 +162,13 @@ class Rows:
 @cache
 def _lookup(dialect: str, kind: Any, column: str) -> Prepared:
     return Prepared(SELECT[kind].where(database.among(dialect, TABLES[kind].c[column], "values")))
+
+
+@cache
+def _taken_names(dialect: str) -> Prepared:
+    columns = (schema.keys.c.name, schema.aliases.c.name)
+    taken = (select(each).where(database.among(dialect, each, "names")) for each in columns)
+    return Prepared(union_all(*taken))
 
 
 def _tampered(kind: type[Row]) -> Refusal:

@@ -137,7 +137,13 @@ def as_stored(rows: CursorResult[Any]) -> Iterator[Sequence[Any]]:
 
 
 def insert_many(connection: Connection, table: Table, rows: Sequence[Sequence[Any]]) -> None:
-    connection.exec_driver_sql(_insert(table), rows)
+    driver: Any = connection.connection.dbapi_connection
+    if not driver.in_transaction:
+        connection.begin()
+    try:
+        driver.executemany(_insert(table), rows)
+    except sqlite3.Error as error:
+        raise DBAPIError(_insert(table), None, error) from error
 
 
 @cache

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 from fastapi import APIRouter
 from pydantic import Field, SkipValidation, ValidationError
@@ -71,10 +71,10 @@ class BatchReply:
     results: list[AnyReply | BatchError]
 
 
-_REQUESTS: dict[str, type[AnyRequest]] = {
-    Action.ECDH: BatchEcdh,
-    Action.SIGN: BatchSign,
-    Action.CREATE_KEY: BatchCreateKey,
+_REQUESTS = {
+    "ecdh": BatchEcdh.__pydantic_validator__,
+    "sign": BatchSign.__pydantic_validator__,
+    "create_key": BatchCreateKey.__pydantic_validator__,
 }
 _REPLIES: dict[Action, Callable[[Released[Any]], AnyReply]] = {
     Action.ECDH: ecdh_reply,
@@ -113,7 +113,7 @@ def _read(item: object) -> Operation[Any]:
         detail = f"An operation is an object whose op is one of {', '.join(_REQUESTS)}."
         return Refused(Action.BATCH, Refusal(Code.INVALID_REQUEST, detail))
     try:
-        return _REQUESTS[op].model_validate(item).operation()
+        return cast(AnyRequest, _REQUESTS[op].validate_python(item)).operation()
     except ValidationError as error:
         return Refused(Action(op), problems.invalid(error))
 
@@ -125,7 +125,7 @@ def _stages(operations: list[Operation[Any]]) -> Iterator[list[Operation[Any]]]:
     for operation in operations:
         if isinstance(operation, CreateKey) and operation.name:
             made.add(operation.name.strip())
-        elif isinstance(operation, Ecdh | Sign) and operation.key.strip() in made:
+        elif made and isinstance(operation, Ecdh | Sign) and operation.key.strip() in made:
             yield stage
             stage, made = [], set()
         stage.append(operation)
