@@ -1,5 +1,6 @@
 """The limits on a request's size and time, on one worker, and how it stops."""
 
+import re
 import resource
 from contextlib import ExitStack, suppress
 from select import select
@@ -11,7 +12,7 @@ from lutlock.server.lean_route import BODY_LIMIT
 from tests.databases import query
 from tests.integration.load import Load
 from tests.integration.processes import Server, is_running, lutlock, wait_for
-from tests.integration.wire import Wire, head
+from tests.integration.wire import Wire, head, refuses_connections
 
 PROBE = b"GET /healthz HTTP/1.1\r\n"
 LAST_RECORD = "SELECT seq, action FROM audit ORDER BY seq DESC LIMIT 1"
@@ -57,6 +58,22 @@ def test_headers_within_the_limit_are_served_beside_a_long_body(server):
 def test_what_is_not_http_gets_a_problem_document(server, data):
     with Wire(server, data) as wire:
         assert wire.refusal() == (400, "invalid_request")
+
+
+def test_a_client_that_reads_nothing_gets_its_replies_in_order_once_it_does(server):
+    paths = [b"/openapi.json", b"/absent"] * 30
+    last = b"HEAD /healthz HTTP/1.1\r\nConnection: close\r\n\r\n"
+    with Wire(server, b"".join(b"GET %s HTTP/1.1\r\n\r\n" % path for path in paths) + last) as wire:
+        assert server.http.get("/healthz").is_success
+        replies = b"".join(iter(lambda: wire.socket.recv(1 << 20), b""))
+    assert re.findall(rb"(?m)^HTTP/1.1 (\d+)", replies) == [b"200", b"404"] * 30 + [b"200"]
+    assert replies.endswith(b"connection: close\r\n\r\n")
+
+
+def test_a_trailer_is_no_header(server):
+    chunked = b"POST /v1/keys HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n2\r\n{}\r\n0\r\n"
+    with Wire(server, chunked + f"Authorization: Bearer {server.token}\r\n\r\n".encode()) as wire:
+        assert wire.refusal() == (401, "unauthenticated")
 
 
 def test_an_offer_of_http_2_does_not_lose_the_body(server):
@@ -115,14 +132,6 @@ def test_sigterm_finishes_the_requests_under_way(tmp_path):
     assert lutlock("audit", "verify", "--data-dir", server.data).returncode == 0
     [(last, action)] = query(server.data / "lutlock.db", LAST_RECORD)
     assert (action, last > key["audit_seq"]) == ("stop", True)
-
-
-def refuses_connections(server):
-    try:
-        with Wire(server):
-            return False
-    except ConnectionError:
-        return True
 
 
 def test_slow_clients_are_refused_however_steadily_they_send(server):

@@ -35,3 +35,11 @@ class Wire:
 def head(server, path, length, *more):
     lines = [f"POST {path} HTTP/1.1", f"Authorization: Bearer {server.token}", *more]
     return "\r\n".join([*lines, f"Content-Length: {length}", "", ""]).encode()
+
+
+def refuses_connections(server):
+    try:
+        with Wire(server):
+            return False
+    except ConnectionError:
+        return True
