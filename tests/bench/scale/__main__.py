@@ -29,6 +29,7 @@ def main():
     parser.add_argument("--parts", nargs="*", choices=PARTS, default=list(PARTS))
     parser.add_argument("--ways", nargs="+", choices=latency.WAYS, default=list(latency.WAYS))
     parser.add_argument("--matching", type=re.compile, default="", help="only these operations")
+    parser.add_argument("--cold", action="store_true", help="read the large store from the disk")
     options = parser.parse_args()
     if options.keys < 10 or options.records < max(10_000, 5 * options.keys):
         parser.error("give at least 10 keys, 10,000 records, and five records for each key")
@@ -39,9 +40,10 @@ def main():
     folder.mkdir(parents=True, exist_ok=True)
     for kind in options.databases:
         with KeptPostgres(folder / "postgres") if kind == "postgres" else nullcontext() as postgres:
-            stores = Stores(folder, options.keys, options.records, postgres)
+            stores = Stores(folder, options.keys, options.records, postgres, cold=options.cold)
             for part in options.parts:
                 print(f"\n{kind}, {options.keys:,} keys, {options.records:,} records: {part}")
+                stores.settle()
                 parts[part](stores)
 
 

@@ -97,8 +97,8 @@ class Served:
 
 
 class Stores:
-    def __init__(self, folder, keys, records, postgres=None):
-        self._folder, self._postgres = folder, postgres
+    def __init__(self, folder, keys, records, postgres, *, cold):
+        self._folder, self._postgres, self._cold = folder, postgres, cold
         self.large = on_sqlite = Store(folder / f"sqlite-{keys}-{records}", None)
         if not on_sqlite.is_whole:
             print(f"Filling {on_sqlite.folder}", flush=True)
@@ -110,6 +110,18 @@ class Stores:
                 print(f"Filling {self.large.folder}", flush=True)
                 postgres.renew(name)
                 self.large.copy(on_sqlite)
+
+    def settle(self):
+        """Puts the large store in the system's cache, or if `cold`, takes it out."""
+        files = [self.large.data / "lutlock.db"]
+        if self._postgres:
+            files = self._postgres.files(self.large.url)
+        for path in files:
+            with path.open("rb", buffering=0) as file:
+                if self._cold:
+                    os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+                while not self._cold and file.read(1 << 20):
+                    pass
 
     @contextmanager
     def empty(self, name):
@@ -146,6 +158,10 @@ class KeptPostgres(databases.Postgres):
     def stop(self):
         self.process.send_signal(signal.SIGINT)
         self.process.wait()
+
+    def files(self, url):
+        own = "SELECT oid FROM pg_database WHERE datname = current_database()"
+        return (self._data / "base" / str(databases.query(url, own)[0][0])).iterdir()
 
     def renew(self, name):
         databases.query(self.url(), f"DROP DATABASE IF EXISTS {name} WITH (FORCE)")
