@@ -115,6 +115,7 @@ class Status(IntEnum):
 class Profile(IntEnum):
     FAST = 1
     MULTI = 2
+    NODSP = 3
 
     @property
     def label(self) -> str:

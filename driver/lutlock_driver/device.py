@@ -33,8 +33,8 @@ from lutlock_driver.session import Credentials, Handshake, Session
 
 _FIRST_PATIENCE = 3
 """A device that has just started tests itself first, which shows only in simulation."""
-_SIMULATED_MULTI_PATIENCE = 5
-"""Likewise: a P-521 multiplication is 30 times the cycles of `fast`'s."""
+_SIMULATED_PATIENCE = 5
+"""Likewise: another profile's multiplication can take 30 times the cycles of `fast`'s."""
 _MULTIPLICATIONS: dict[int, int] = {Command.DESCRIBE: 0, Command.ECDSA: 5, Command.SCHNORR: 3}
 """As so many of those, where it is not one."""
 
@@ -190,8 +190,8 @@ class Device:
         await self.ended()
 
     async def _exchange(self, opcode: Opcode, payload: bytes, multiplications: int) -> Reply:
-        slow = self.info.simulated and self.info.profile == Profile.MULTI
-        patience = max(1, slow * multiplications * _SIMULATED_MULTI_PATIENCE)
+        slow = self.info.simulated and self.info.profile != Profile.FAST
+        patience = max(1, slow * multiplications * _SIMULATED_PATIENCE)
         reply = await self._channel.call(opcode, payload, patience=patience)
         if reply.status != Status.OK:
             self._fail(explain(reply.status))

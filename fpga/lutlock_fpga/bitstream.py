@@ -25,6 +25,7 @@ class Flow:
 FLOWS = {
     Profile.FAST: Flow(100, {"ulx3s_v20": 1, "ulx3s_v316": 1}, floorplan.karatsuba()),
     Profile.MULTI: Flow(55, {"ulx3s_v20": 1, "ulx3s_v316": 1}, floorplan.lanes()),
+    Profile.NODSP: Flow(50, {"ulx3s_v20": 1, "ulx3s_v316": 1}, {}),
 }
 
 

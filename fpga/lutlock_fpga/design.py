@@ -39,8 +39,8 @@ def emit_core(directory: Path, profile: Profile) -> list[Path]:
     write_memories(directory, profiles.image(profile))
     package = directory / "core_pkg.sv"
     package.write_text(core_package.render(build))
-    folders = RTL / "field" / build.datapath, RTL / "field", RTL / "core"
-    return [package, *(path for folder in folders for path in _sources(folder))]
+    datapath = (RTL / "field" / f"{path}.sv" for path in build.datapath)
+    return [package, *datapath, *_sources(RTL / "field"), *_sources(RTL / "core")]
 
 
 def _sources(folder: Path) -> list[Path]:

@@ -9,6 +9,7 @@ import json
 from collections.abc import Sequence
 
 from lutlock_fpga.bounds import montgomery, secp256k1
+from lutlock_fpga.synthesis import SynthesisError
 
 Plan = dict[str, str]
 """For each block, a register that feeds it alone, and its site."""
@@ -51,12 +52,10 @@ def lanes() -> Plan:
 def place(netlist: str, top: str, plan: Plan) -> str:
     design = json.loads(netlist)
     module = design["modules"][top]
-    fed_by = {
-        cell["connections"][port][0]: cell
-        for cell in module["cells"].values()
-        if cell["type"] == "MULT18X18D"
-        for port in ("A0", "B0")
-    }
+    blocks = [cell for cell in module["cells"].values() if cell["type"] == "MULT18X18D"]
+    if len(blocks) != len(plan):
+        raise SynthesisError(f"The design has {len(blocks)} DSP blocks, and its plan {len(plan)}.")
+    fed_by = {cell["connections"][port][0]: cell for cell in blocks for port in ("A0", "B0")}
     for register, site in plan.items():
         [net] = (net for name, net in module["netnames"].items() if name.endswith(f".{register}"))
         fed_by[net["bits"][0]]["attributes"]["BEL"] = site

@@ -14,7 +14,7 @@ from lutlock_fpga import design, root_store
 
 BOARD = design.RTL.parent / "boards" / "litefury"
 
-CLOCK_MHZ = {Profile.FAST: 100, Profile.MULTI: 50}
+CLOCK_MHZ = {Profile.FAST: 100, Profile.MULTI: 50, Profile.NODSP: 50}
 """Each must divide the 1,000 MHz of the card's PLL."""
 
 

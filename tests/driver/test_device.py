@@ -121,12 +121,13 @@ async def test_a_wrong_answer_ends_the_connection(puppet, status, payload, reaso
     ("profile", "simulated", "command", "allowed"),
     [
         (Profile.MULTI, True, Command.ECDH, 0.5),
+        (Profile.NODSP, True, Command.ECDH, 0.5),
         (Profile.MULTI, True, Command.DESCRIBE, 0.1),
         (Profile.MULTI, False, Command.ECDH, 0.1),
         (Profile.FAST, True, Command.ECDH, 0.1),
     ],
 )
-async def test_only_a_simulated_multi_at_work_is_given_longer(
+async def test_only_a_slow_simulator_at_work_is_given_longer(
     puppet, profile, simulated, command, allowed
 ):
     device = await puppet.open(deadline=0.1, profile=profile, traits=simulated)

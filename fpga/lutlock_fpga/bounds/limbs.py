@@ -59,6 +59,10 @@ def hull(ranges: Iterable[Range]) -> Range:
     return Range(min(each.low for each in listed), max(each.high for each in listed))
 
 
+def value(limbs: list[Range]) -> Range:
+    return sum((limb * (1 << WORD_BITS * index) for index, limb in enumerate(limbs)), NONE)
+
+
 def either_sign(limb: Range) -> Range:
     return hull([limb, limb * -1])
 
@@ -71,7 +75,7 @@ def fixed_point(
 ) -> Stages:
     """Raises `OverflowError` if the format is too narrow.
 
-    `multiplier` must give the stages Factor, which the DSP blocks take, and Product.
+    `multiplier` must give the stages Factor, which it multiplies, and Product.
     """
     # Registers also receive exact words, and matrix entries, whose top word is signed.
     limbs = [hull([WORD, _matrix_word(index)]) for index in range(count)]

@@ -1,5 +1,7 @@
 """The ranges in the secp256k1 datapath: Karatsuba passes, the fold, and a carry that wraps."""
 
+from collections.abc import Callable
+
 from lutlock_driver.curves import SECP256K1
 from lutlock_fpga.bounds import limbs as common
 from lutlock_fpga.bounds.limbs import NONE, WORD, Range, Stages
@@ -16,8 +18,13 @@ _HALF = LIMBS // 2
 
 
 def stages(max_shift: int = MAX_SHIFT) -> Stages:
-    found = common.fixed_point(LIMBS, _multiplier, _carried, max_shift)
-    value = sum((limb * (1 << WORD_BITS * i) for i, limb in enumerate(found["Limb"])), NONE)
+    return closed(_multiplier, max_shift)
+
+
+def closed(multiplier: Callable[[list[Range]], Stages], max_shift: int) -> Stages:
+    """The stages of any multiplier that stands before this carry."""
+    found = common.fixed_point(LIMBS, multiplier, _carried, max_shift)
+    value = common.value(found["Limb"])
     if not -SECP256K1.p <= value.low <= value.high < 2 * SECP256K1.p:
         raise OverflowError("adding or subtracting p once does not give the least residue")
     return found

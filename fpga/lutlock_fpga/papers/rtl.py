@@ -8,6 +8,8 @@ from lutlock_fpga import design
 from lutlock_fpga.papers.units import Unit
 
 FOLDER = design.RTL / "papers"
+SHIPPED = design.RTL / "field" / "units"
+"""Those that a profile uses too."""
 
 
 def code(path: Path) -> list[str]:
@@ -17,7 +19,7 @@ def code(path: Path) -> list[str]:
 
 def sources(modules: Iterable[str]) -> list[Path]:
     """Those modules and all that they use, in compile order. Each file is named for its content."""
-    files = {path.stem: path for path in FOLDER.rglob("*.sv")}
+    files = {path.stem: path for folder in (FOLDER, SHIPPED) for path in folder.rglob("*.sv")}
     found: set[str] = set()
     wanted = set(modules)
     while wanted:

@@ -105,6 +105,7 @@ def _design_inputs() -> list[Path]:
     """What the design is made from. Hashing these is far quicker than compiling the microcode."""
     generators, driver = Path(design.__file__).parent, Path(lutlock_driver.__file__).parent
     definitions = [driver / f"{name}.py" for name in _DEFINITIONS]
+    definitions.append(generators / "papers" / "units.py")
     found = sorted([*design.RTL.rglob("*.sv"), *generators.rglob("*.py")])
     apart = design.RTL / "papers", *(generators / name for name in _USERS_OF_THE_DESIGN)
     return [*(path for path in found if not any(map(path.is_relative_to, apart))), *definitions]
