@@ -50,12 +50,12 @@ class Findings:
     """By the name of the curve."""
 
 
-async def examine(device: Device) -> Findings:
+async def examine(device: Device, *, rounds: int = _ROUNDS, burst: int = _BURST) -> Findings:
     """Raise `DeviceFailure`, naming the check, unless the device passes them all."""
     curves = device.info.curves
     if SECP256K1 not in curves:
         raise DeviceFailure("the device does not have secp256k1")
-    rounds = max(1, _ROUNDS // len(curves))
+    rounds = max(1, rounds // len(curves))
     for _ in range(rounds):
         await check_known_answers(device)
 
@@ -76,7 +76,7 @@ async def examine(device: Device) -> Findings:
         ecdsa_cycles=own.ecdsa,
         schnorr_cycles=await _check_schnorr(device),
         device_key_ecdh_cycles=await _check_device_key(device) if device.info.provisioned else None,
-        ecdh_per_second=await _rate(device, _BURST // len(curves)),
+        ecdh_per_second=await _rate(device, burst // len(curves)),
         cycles=cycles,
     )
 

@@ -52,6 +52,6 @@ def of_the_core(profile: Profile) -> dict[str, int]:
 async def _examine(url: str) -> Findings:
     device = await Device.open(url, deadline=60)
     try:
-        return await examine(device)
+        return await examine(device, rounds=1, burst=0)
     finally:
         await device.close()

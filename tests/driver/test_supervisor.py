@@ -76,7 +76,7 @@ def test_a_malformed_url_is_refused_at_once():
 async def test_a_device_may_come_late_die_and_be_replaced(link, changes):
     async with Supervisor(f"serial://{link}", on_change=changes) as supervisor:
         await changes.expect(False, "no such port")
-        for profile in (Profile.FAST, Profile.MULTI):
+        for profile in Profile:
             assert supervisor.device is None
             with plugged_in(link, profile):
                 await assert_comes_back(supervisor, changes)

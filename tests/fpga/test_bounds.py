@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from lutlock_fpga.bounds import limbs, montgomery, secp256k1
+from lutlock_fpga.bounds import limbs, montgomery, secp256k1, serial
 from lutlock_fpga.bounds.limbs import Range
 
-each_datapath = pytest.mark.parametrize("datapath", [secp256k1, montgomery])
+each_datapath = pytest.mark.parametrize("datapath", [secp256k1, montgomery, serial])
 
 ends = st.integers(-(2**18), 2**18)
 ranges = st.tuples(ends, ends, ends).map(sorted)

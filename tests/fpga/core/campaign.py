@@ -1,6 +1,6 @@
 """The fault campaign on the core.
 
-`python -m tests.fpga.core.campaign PROFILE SCALE SEED` runs every draw at SCALE times CI's size.
+`python -m tests.fpga.core.campaign PROFILE SCALE SEED` runs every draw at SCALE times the tests'.
 """
 
 import itertools
@@ -18,7 +18,7 @@ from . import uart
 from .cases import random_case
 from .flips import RECONNECTIONS, Flip, Flips, Verdict, report
 from .probe import Probe, op
-from .subjects import FAST, MULTI
+from .subjects import FAST, MULTI, NODSP
 
 
 class Campaign(Flips):
@@ -84,16 +84,16 @@ def judge(tx, case, number=1):
 
 
 PLANS = {
-    Campaign.uniform: {Profile.FAST: 1000, Profile.MULTI: 100},
-    Campaign.aimed: {Profile.FAST: 8, Profile.MULTI: 1},
-    Campaign.in_written_words: {Profile.FAST: 200, Profile.MULTI: 30},
-    Campaign.in_fixed_words: {Profile.FAST: 100, Profile.MULTI: 20},
+    Campaign.uniform: {Profile.FAST: 1000, Profile.MULTI: 100, Profile.NODSP: 100},
+    Campaign.aimed: {Profile.FAST: 8, Profile.MULTI: 1, Profile.NODSP: 1},
+    Campaign.in_written_words: {Profile.FAST: 200, Profile.MULTI: 30, Profile.NODSP: 30},
+    Campaign.in_fixed_words: {Profile.FAST: 100, Profile.MULTI: 20, Profile.NODSP: 20},
 }
-"""Each way to draw flips, and its count in CI."""
+"""Each way to draw flips, and its count in the tests."""
 
 
 def runs(profile, scale, seed):
-    curve = dict([FAST, MULTI])[profile]
+    curve = dict([FAST, MULTI, NODSP])[profile]
     for opcode in (Opcode.ECDH, Opcode.PUBLIC_KEY):
         for plan, counts in PLANS.items():
             campaign = Campaign(Probe(profile), curve, opcode, seed)

@@ -25,7 +25,7 @@ def probe(profile):
 
 @pytest.fixture
 def some(profile, curve):
-    """Thins out a list for `multi`, whose commands take 5 to 30 times as long to simulate."""
+    """Thins out a list for the profiles whose commands take 5 to 30 times `fast`'s cycles."""
 
     def some(listed, count):
         keep = len(listed) if profile == Profile.FAST else min(count, len(listed))

@@ -26,7 +26,7 @@ _PORTS = (INSTRUCTION, DONE, READ_ADDRESS, WRITE_DATA)
 
 STRIDE = 256
 """Cycles between looks at whether the device has come to rest."""
-PATIENCE = {Profile.FAST: 150_000, Profile.MULTI: 1_500_000}
+PATIENCE = {Profile.FAST: 150_000, Profile.MULTI: 1_500_000, Profile.NODSP: 1_500_000}
 """Cycles after which a device that is still busy is taken to be stuck."""
 
 _OPERAND_BITS = sum(isa.FIELD_BITS.values()) - isa.FIELD_BITS["op"]

@@ -18,7 +18,7 @@ from lutlock_service.backends import software
 
 from . import cases
 from .cases import Case, encoded, multiple, random_case
-from .subjects import FAST, SLOW_MODULUS, each_curve, on
+from .subjects import FAST, NODSP, SLOW_MODULUS, each_curve, on
 
 
 @pytest.fixture
@@ -59,7 +59,7 @@ def giving(secret, case):
     return case._replace(peer=multiple(case.curve, pow(case.scalar, -1, case.curve.n), secret))
 
 
-@on(FAST, SLOW_MODULUS)
+@on(FAST, SLOW_MODULUS, NODSP)
 def test_the_papers_example(agreed, curve, vectors, rng):
     example = json.loads((vectors / "li-2023-secp256k1.json").read_text())["ecdh"]
     given = {name: bytes.fromhex(value) for name, value in example.items()}

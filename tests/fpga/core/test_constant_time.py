@@ -18,7 +18,7 @@ from lutlock_fpga.simulator import bench
 from . import cases
 from .cases import random_case
 from .probe import INSTRUCTION, READ_ADDRESS, WRITE_DATA, Probe, op
-from .subjects import FAST, MULTI, SLOW_MODULUS, each_command, each_curve, each_profile, on
+from .subjects import FAST, MULTI, NODSP, SLOW_MODULUS, each_command, each_curve, each_profile, on
 
 NARROW_DATA = re.compile(
     r"u_digit_picker\.(candidates|negative|index)|u_integer_unit\.(zero|borrow|carry|add_|subtract)"
@@ -89,7 +89,7 @@ def test_the_cycle_count_is_one_number(profile, image, curve, opcode, some, rng)
     assert {(each.status, each.cycles) for each in results} == {(Status.OK, results[0].cycles)}
 
 
-@on(FAST, MULTI, SLOW_MODULUS)
+@on(FAST, MULTI, SLOW_MODULUS, NODSP)
 @each_command
 def test_the_control_trace_is_one_trace(probe, curve, opcode, some, rng):
     commands = [degenerate(rng, curve, opcode), *some(variety(rng, curve, opcode)[::2], 2)]

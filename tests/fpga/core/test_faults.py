@@ -16,14 +16,19 @@ from .campaign import PLANS, Campaign
 from .cases import random_case
 from .flips import Flip, Verdict, failures
 from .probe import Probe
-from .subjects import FAST, MULTI, each_profile, on
+from .subjects import FAST, MULTI, NODSP, each_profile, on
 
 each_routine = pytest.mark.parametrize(
     ("profile", "curve", "opcode"),
-    [(*FAST, Opcode.ECDH), (*FAST, Opcode.PUBLIC_KEY), (*MULTI, Opcode.ECDH)],
+    [
+        (*FAST, Opcode.ECDH),
+        (*FAST, Opcode.PUBLIC_KEY),
+        (*MULTI, Opcode.ECDH),
+        pytest.param(*NODSP, Opcode.ECDH, marks=pytest.mark.thorough),
+    ],
     ids=lambda each: each.name,
 )
-"""`multi` makes a key by the routine of its ECDH."""
+"""`multi` makes a key by the routine of its ECDH, and `nodsp`'s routines are those of `fast`."""
 
 
 def narrow(probe, part):
@@ -73,11 +78,26 @@ def test_a_loop_of_the_wrong_length_is_found(probe, curve, opcode):
     assert escapes(campaign.run(campaign.sweep(narrow(probe, "counter"), Op.COUNT, 2))) == []
 
 
-@on(MULTI)
+@on(MULTI, thorough=[NODSP])
 def test_a_pause_that_is_cut_short_is_found(probe, curve, some):
     campaign = Campaign(probe, curve, Opcode.ECDH)
     outcomes = campaign.run(some(list(campaign.in_pauses()), 40))
     assert escapes(outcomes) == []
+    assert Verdict.STATUS in {outcome.verdict for outcome in outcomes}
+
+
+@on(NODSP)
+@pytest.mark.parametrize("count", [20, pytest.param(400, marks=pytest.mark.thorough)])
+def test_a_product_that_is_lost_late_or_misdealt_is_found(probe, curve, count, some):
+    """The adder then takes another product in its place, which is a good residue too."""
+    campaign = Campaign(probe, curve, Opcode.PUBLIC_KEY)
+    targets = narrow(probe, "u_multiplier")
+    flips = [
+        *campaign.sweep(targets, Op.MULTIPLY, 6, ends=24),
+        *campaign.sweep(targets, Op.ADD_PRODUCT, 1, ends=24),
+    ]
+    outcomes = campaign.run(some(flips, count))
+    assert failures(Campaign.sweep, outcomes) == []
     assert Verdict.STATUS in {outcome.verdict for outcome in outcomes}
 
 

@@ -11,7 +11,7 @@ from lutlock_fpga.microcode import interpreter
 from lutlock_fpga.simulator import bench
 
 from .cases import edge_points, edge_scalars, encoded, multiple, ones
-from .subjects import FAST, MULTI, SLOW_MODULUS, each_curve, on
+from .subjects import FAST, MULTI, NODSP, SLOW_MODULUS, each_curve, on
 
 
 @pytest.fixture
@@ -43,7 +43,7 @@ def test_division_is_exact_and_least(results, curve, some, rng):
     assert results(Opcode.DIVIDE, [(0, 1, 1, 1), (n, 1, 1, 1)]) == [Status.BAD_SCALAR] * 2
 
 
-@on(FAST, MULTI)
+@on(FAST, MULTI, NODSP)
 def test_a_tweak_adds_any_point_but_the_negative(results, curve, rng):
     k, other = rng.randrange(1, curve.n), rng.randrange(1, curve.n)
     rows = [(k, *multiple(curve, each)) for each in (other, k, curve.n - k)]
@@ -51,7 +51,7 @@ def test_a_tweak_adds_any_point_but_the_negative(results, curve, rng):
     assert results(Opcode.TWEAK, [*rows, (k, 1, 1)]) == [*sums, Status.FAULT, Status.BAD_POINT]
 
 
-@on(FAST, SLOW_MODULUS)
+@on(FAST, SLOW_MODULUS, NODSP)
 def test_a_lift_finds_y_or_its_negative(results, curve, some):
     points = some(edge_points(curve), 5)
     for (_, y), found in zip(points, results(Opcode.LIFT, [(x,) for x, _ in points]), strict=True):

@@ -11,7 +11,7 @@ from lutlock_fpga.profiles import BUILDS
 from . import cases, uart
 from .cases import random_case
 from .probe import DONE, Probe
-from .subjects import each_profile
+from .subjects import FAST, MULTI, NODSP, each_profile, on
 
 SEEDS = range(3)
 
@@ -43,7 +43,7 @@ def ecdhs(curve):
     return [random_case(random.Random(seed), curve) for seed in SEEDS]
 
 
-@each_profile
+@on(FAST, MULTI, NODSP)
 def test_nothing_is_left_by_a_command(probe, curve):
     assert left_by(probe, [case.command for case in ecdhs(curve)]) == set()
     assert left_by(probe, [case._replace(peer=None).command for case in ecdhs(curve)]) == set()
@@ -92,3 +92,12 @@ def test_a_wipe_that_omits_one_instruction_is_found(profile, image, curve, omitt
     partial = [Instruction() if each == omitted else each for each in image.instructions]
     probe = Probe(profile, replace(image, instructions=partial))
     assert any(place in name for name in left_by(probe, [case.command for case in ecdhs(curve)]))
+
+
+@on(NODSP)
+def test_a_wipe_that_misses_a_copy_of_the_multiplier_is_found(profile, image, curve):
+    instructions = list(image.instructions)
+    instructions[instructions.index(Instruction(Op.MULTIPLY))] = Instruction()
+    probe = Probe(profile, replace(image, instructions=instructions))
+    left = left_by(probe, [case._replace(peer=None).command for case in ecdhs(curve)])
+    assert any("g_unit" in name for name in left)

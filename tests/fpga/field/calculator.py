@@ -81,4 +81,5 @@ class Calculator:
 
 
 FOLDING = Calculator(Profile.FAST, SECP256K1.p)
+SERIAL = Calculator(Profile.NODSP, SECP256K1.p)
 WIDEST = Calculator(Profile.MULTI, P521.p)

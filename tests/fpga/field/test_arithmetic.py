@@ -13,14 +13,14 @@ from lutlock_fpga.microcode.program import Test as If
 from lutlock_fpga.microcode.units import WORD_BITS
 from tests.fpga.core.cases import edge_elements
 
-from .calculator import FOLDING, WIDEST, Calculator
+from .calculator import FOLDING, SERIAL, WIDEST, Calculator
 
 FRIENDLY = [2**127 - 1, P256.p, P521.p]
 NEGATED = [2**64 - 2**32 + 1, P224.p, 2**527 + 1]
 GENERAL = [2**31 + 11, 3**100, -P192.n, SECP256K1.p, P521.n]
 MONTGOMERY = [Calculator(Profile.MULTI, each) for each in FRIENDLY + NEGATED + GENERAL]
 
-each_modulus = pytest.mark.parametrize("calculator", [FOLDING, *MONTGOMERY], ids=str)
+each_modulus = pytest.mark.parametrize("calculator", [FOLDING, SERIAL, *MONTGOMERY], ids=str)
 
 
 def extremes(calculator):

@@ -21,7 +21,7 @@ from tests.fpga.core import storage
 from tests.fpga.core.cases import edge_elements
 from tests.fpga.core.probe import WRITE_DATA, Probe
 
-from .calculator import FOLDING, WIDEST, Calculator
+from .calculator import FOLDING, SERIAL, WIDEST, Calculator
 
 P = FOLDING.modulus
 STAGES = stages()
@@ -30,6 +30,9 @@ MOST = 1 << MAX_SHIFT
 
 ALWAYS_MEANINGFUL = ("Limb", "Factor", "Partial", "Quad", "Column", "Product", "Sum")
 """The other stages mix unrelated passes between products. An overflow there shows in the result."""
+
+each_multiplier = pytest.mark.parametrize("calculator", [FOLDING, SERIAL], ids=str)
+"""Of secp256k1. The serial one's limbs keep to narrower ranges, but it works on the wider too."""
 
 
 def formulas(a, b):
@@ -134,8 +137,9 @@ def test_every_stage_stays_within_its_proven_range_and_comes_near_its_end(rig):
         assert reached.bits >= proven.bits - 1, stage
 
 
-def test_random_corners(rig):
-    rng = random.Random(0)
+@each_multiplier
+def test_random_corners(calculator):
+    rng, rig = random.Random(0), Rig(calculator)
     for _ in range(100):
         rig.check(*(corner(rng.getrandbits(1) for _ in LIMB) for _ in range(2)))
 
@@ -150,10 +154,11 @@ def test_random_corners_of_the_montgomery_datapath(calculator):
         )
 
 
-def test_every_spelling_of_an_edge_reduces_alike(rig):
-    """Negative values, p itself and values past 2^256 among them."""
-    rng = random.Random(0)
-    around = [base + step for base in (0, P, 2**256) for step in (-2, -1, 0, 1, 2)] * 4
+@each_multiplier
+def test_every_spelling_of_an_edge_reduces_alike(calculator):
+    """Negative values, p itself and values past 2^256 among them. The normaliser turns at 2^255."""
+    rng, rig = random.Random(0), Rig(calculator)
+    around = [base + step for base in (0, 2**255, P, 2**256) for step in (-2, -1, 0, 1, 2)] * 4
     spellings = [respelled(each, rng) for each in around + edge_elements(P)]
     for a, b in itertools.pairwise([*spellings, spellings[0]]):
         rig.check(a, b)

@@ -22,10 +22,11 @@ from tests.fpga.core.flips import RECONNECTIONS, Flip, Flips, Verdict, report
 from . import reference
 from .probe import connected
 
-CURVES = {Profile.FAST: SECP256K1, Profile.MULTI: P192}
+CURVES = {Profile.FAST: SECP256K1, Profile.MULTI: P192, Profile.NODSP: SECP256K1}
 COMMANDS = {
     Profile.FAST: (Command.GENERATE, Command.IMPORT, Command.ECDH, Command.ECDSA, Command.SCHNORR),
     Profile.MULTI: (Command.GENERATE, Command.ECDSA),
+    Profile.NODSP: (Command.GENERATE, Command.ECDH, Command.ECDSA, Command.SCHNORR),
 }
 _SHARED = re.compile(r"u_root\.|u_requests\.(ram_output|loading|loaded)_q")
 
@@ -150,9 +151,9 @@ class Campaign(Flips):
 
 
 PLANS = {
-    Campaign.uniform: {Profile.FAST: 20, Profile.MULTI: 3},
-    Campaign.in_written_words: {Profile.FAST: 8, Profile.MULTI: 1},
-    Campaign.in_fixed_words: {Profile.FAST: 4, Profile.MULTI: 1},
+    Campaign.uniform: {Profile.FAST: 20, Profile.MULTI: 3, Profile.NODSP: 6},
+    Campaign.in_written_words: {Profile.FAST: 8, Profile.MULTI: 1, Profile.NODSP: 2},
+    Campaign.in_fixed_words: {Profile.FAST: 4, Profile.MULTI: 1, Profile.NODSP: 2},
 }
 """Each way to draw flips, and its count in CI for each command."""
 AIMED = Campaign.outside_the_core, Campaign.at_the_cores_ports
