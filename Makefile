@@ -8,7 +8,7 @@ BIN := .venv/bin
 unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: help run test vectors crashes faults netlist fuzz fuzz-api bench bench-scale soak image
-.PHONY: lint bitstream papers core lock setup
+.PHONY: integration thorough lint bitstream papers core lock setup
 
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 12
@@ -19,8 +19,15 @@ run: setup ## Serve on loopback, with the simulated device
 test: lint ## Lint, then run every test
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
-vectors: setup ## Run every public test vector through HTTP, on software and both simulated profiles
-	$(BIN)/pytest --all-vectors tests/integration/test_vectors.py
+integration: setup ## Run the integration tests that have a device, on a simulated PROFILE
+	LUTLOCK_TEST_PROFILE=$(PROFILE) $(BIN)/pytest \
+		$(patsubst %,tests/integration/test_%.py,device_keys durability enrolment fallback vectors)
+
+thorough: setup ## Run the slow tests of the core, which `make test` leaves out for nodsp
+	$(BIN)/pytest -m thorough tests/fpga
+
+vectors: setup ## Run every public test vector through HTTP, on software, a simulated PROFILE and multi
+	LUTLOCK_TEST_PROFILE=$(PROFILE) $(BIN)/pytest --all-vectors tests/integration/test_vectors.py
 
 crashes: setup ## Kill a loaded server 200 times on each database
 	$(BIN)/pytest --kill-rounds 200 tests/integration/test_durability.py -k kill_9

@@ -12,7 +12,7 @@ import tty
 from lutlock_driver.pcie.registers import WORD
 from lutlock_driver.pcie.simulated import ACCESS
 from lutlock_fpga.simulator.ports import Bus
-from tests.integration.processes import ENVIRONMENT, LUTLOCK, wait_for
+from tests.integration.processes import ENVIRONMENT, LUTLOCK, PROFILE, wait_for
 
 
 class Board:
@@ -20,7 +20,8 @@ class Board:
 
     def __init__(self, link, *options, bus=Bus.UART):
         self.link, self.url = link, Bus(bus).url(link)
-        self._command = [LUTLOCK, "sim", "--link", link, "--bus", bus, *options]
+        options = ("--link", link, "--bus", bus, "--profile", PROFILE, *options)
+        self._command = [LUTLOCK, "sim", *options]
 
     def __enter__(self):
         self.plug_in()

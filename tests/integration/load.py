@@ -6,10 +6,11 @@ from concurrent.futures import ThreadPoolExecutor
 
 import httpx
 
+from tests.integration.processes import PATIENCE
 from tests.service.peer import Peer
 
 CLIENTS = 6
-LONGEST_SECONDS = 60
+LONGEST_SECONDS = 60 * PATIENCE
 
 
 class Load:

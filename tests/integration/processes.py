@@ -13,6 +13,11 @@ import httpx
 
 LUTLOCK = Path(sys.executable).with_name("lutlock")
 ENVIRONMENT = {name: value for name, value in os.environ.items() if not name.startswith("LUTLOCK_")}
+PROFILE = os.environ.get("LUTLOCK_TEST_PROFILE", "fast")
+"""Of every simulated device for which a test names none. `make integration` sets it."""
+SIMULATOR = "sim" if PROFILE == "fast" else f"sim:{PROFILE}"
+PATIENCE = 1 if PROFILE == "fast" else 5
+"""Stretches the time allowed for work, of which the other profiles' simulators do far less."""
 _NO_ROOTS = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
 """Loading the usual roots would take longer than most clients live."""
 
@@ -23,9 +28,9 @@ def lutlock(*arguments, env=None, typed=""):
 
 
 def wait_for(condition, seconds=20):
-    deadline = time.monotonic() + seconds
+    deadline = time.monotonic() + PATIENCE * seconds
     while not (result := condition()):
-        assert time.monotonic() < deadline, f"Still waiting after {seconds} s"
+        assert time.monotonic() < deadline, f"Still waiting after {PATIENCE * seconds} s"
         time.sleep(0.02)
     return result
 
@@ -45,6 +50,8 @@ class Server:
         self.data = folder / "data"
         self._log = folder / "server.log"
         command = [LUTLOCK, "serve", "--data-dir", self.data, "--port", "0", *map(str, options)]
+        if dev and SIMULATOR != "sim" and "--device" not in options:
+            command += ["--device", SIMULATOR]
         with self._log.open("w") as log:
             self.process = subprocess.Popen(
                 command + ["--dev"] * dev, stdout=log, stderr=log, env=ENVIRONMENT | (env or {})

@@ -10,7 +10,7 @@ import pytest
 from lutlock_driver.curves import SECP256K1
 from tests.integration.board import Board, Cable
 from tests.integration.load import Load
-from tests.integration.processes import Server, lutlock, wait_for
+from tests.integration.processes import PROFILE, SIMULATOR, Server, lutlock, wait_for
 from tests.service.peer import Peer
 from tests.service.test_software import LAMBDA
 
@@ -27,6 +27,7 @@ def server(tmp_path_factory):
 def survives(server, fail, mend):
     with Load(server) as load:
         wait_for(lambda: load.is_served_by("simulator"))
+        assert server.get("/v1/status")["devices"][0]["profile"] == PROFILE
         fail()
         wait_for(lambda: load.is_served_by("software"))
         refused = server.http.post("/v1/ecdh", json=PINNED)
@@ -51,6 +52,7 @@ def test_two_new_keys_agree_on_the_simulator(server):
     theirs = server.post("/v1/keys/bob/ecdh", peer_public_key=alice["public_key"])
     assert ours["shared_secret"] == theirs["shared_secret"]
     assert {reply["backend"] for reply in (alice, bob, ours, theirs)} == {"simulator"}
+    assert server.get("/v1/status")["devices"][0]["profile"] == PROFILE
 
 
 @pytest.mark.parametrize(("pin", "backend"), [("device", "simulator"), ("software", "software")])
@@ -115,7 +117,7 @@ def test_a_device_that_is_garbled_either_way(tmp_path, bus):
 
 
 def test_outside_dev_a_simulator_gets_no_key_unless_allowed(tmp_path):
-    options = ("--workers", 1, "--device", "sim")
+    options = ("--workers", 1, "--device", SIMULATOR)
     with Server(tmp_path, *options):
         pass
     with Server(tmp_path, *options, dev=False) as server:

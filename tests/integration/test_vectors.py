@@ -19,7 +19,7 @@ from lutlock_service.keys.curves import BY_NAME
 from tests.api.checks import EVERY_USAGE, assert_refused
 from tests.api.test_decrypt import hpke_by_pycryptodome
 from tests.integration.board import Board
-from tests.integration.processes import Server
+from tests.integration.processes import PROFILE, SIMULATOR, Server
 from tests.service.peer import Peer
 
 SAMPLE = 2
@@ -67,13 +67,13 @@ def backends(tmp_path_factory, pytestconfig):
 
         everything = pytestconfig.getoption("--all-vectors")
         devices = {"multi": "sim:multi", "pcie": "pcie"}
-        yield lambda name: Backend(start(devices.get(name, "sim")), name, everything)
+        yield lambda name: Backend(start(devices.get(name, SIMULATOR)), name, everything)
 
 
 def on(*names):
-    """Whatever `fast` does behind its UART, it does on PCIe too."""
+    """Whatever the `PROFILE` does behind its UART, it does on PCIe too."""
     return pytest.mark.parametrize(
-        "backend", [*names, *["pcie"] * ("fast" in names)], indirect=True
+        "backend", [*names, *["pcie"] * ("uart" in names)], indirect=True
     )
 
 
@@ -136,7 +136,7 @@ def test_nist_verification(vectors, backend, curve):
         assert reply["valid"] == (case["Result"] == "P")
 
 
-@on("software", "fast", "multi")
+@on("software", "uart", "multi")
 def test_bip_340(vectors, backend):
     cases = list(csv.DictReader((vectors / "bip340.csv").read_text().splitlines()))
     assert len(cases) == 19
@@ -155,7 +155,7 @@ def test_bip_340(vectors, backend):
             assert reply["valid"] == (case["verification result"] == "TRUE")
 
 
-@on("software", "fast", "multi")
+@on("software", "uart", "multi")
 def test_nip_44(vectors, backend):
     cases = json.loads((vectors / "nip44.json").read_text())["v2"]
     for case in backend.sample(cases["valid"]["get_conversation_key"]):
@@ -172,7 +172,7 @@ def test_nip_44(vectors, backend):
             assert_refused(backend.server, response, 400, "point_not_on_curve", "secp256k1")
 
 
-@on("software", "fast", "multi")
+@on("software", "uart", "multi")
 def test_the_papers_exchange_and_doubling(vectors, backend):
     paper = json.loads((vectors / "li-2023-secp256k1.json").read_text())
     case, point = paper["ecdh"], {"name": "point"}
@@ -203,7 +203,7 @@ def test_a_one_time_key_on_every_curve(backend, curve):
     assert reply["shared_secret"] == peer.secret_with(reply["public_key"])
 
 
-@on("fast", "multi")
+@on("uart", "multi")
 def test_a_device_decrypts_and_its_failures_look_alike(backend):
     peer = Peer()
     path, good = f"{backend.load(peer.private_key)}/decrypt", ecies.encrypt(peer.public_key, b"\1")
@@ -238,7 +238,8 @@ def test_a_device_key_on_a_nist_curve_signs_and_opens_hpke(backend):
     assert opened["plaintext"] == "01"
 
 
-@on("fast")
+@on("uart")
+@pytest.mark.skipif(PROFILE == "multi", reason="It lacks none.")
 def test_a_device_that_lacks_the_curve(backend):
     assert backend.server.post("/v1/keys", curve="P-256")["backend"] == "software"
     response = backend.attempt("/v1/keys", curve="P-256")

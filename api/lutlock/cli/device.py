@@ -19,7 +19,7 @@ app.command()(zeroise.zeroise)
 @app.command("test")
 def check(
     url: Annotated[
-        str, typer.Argument(metavar="URL", help="Like serial:///dev/ttyUSB0, sim or sim:multi.")
+        str, typer.Argument(metavar="URL", help="Like serial:///dev/ttyUSB0, sim or sim:PROFILE.")
     ],
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
 ) -> None:

@@ -69,7 +69,7 @@ def serve(
         typer.Option(
             envvar="LUTLOCK_DEVICE",
             metavar="URL",
-            help="sim, sim:multi (all six curves), none, serial:///dev/ttyUSB0?baud=3000000, "
+            help="sim, sim:multi (6 curves), sim:nodsp, none, serial:///dev/ttyUSB0?baud=3000000, "
             "pcie://0000:03:00.0, xdma:///dev/xdma0_user or pcie+sim://PATH. May be repeated.",
             show_default="none; with --dev, sim",
         ),

@@ -14,7 +14,7 @@ _PROFILES = {profile.label: profile for profile in Profile}
 
 def sim(
     link: Annotated[Path, typer.Option(metavar="PATH", help="Where to link its port.")],
-    profile: Annotated[str, typer.Option(metavar="NAME", help=" or ".join(_PROFILES))] = "fast",
+    profile: Annotated[str, typer.Option(metavar="NAME", help=", ".join(_PROFILES))] = "fast",
     bus: Annotated[Bus, typer.Option(help="A serial port, or a PCIe register window.")] = Bus.UART,
     state: Annotated[
         Path | None,
