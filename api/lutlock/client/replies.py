@@ -1,9 +1,12 @@
 """The server's replies, with bytes for hex and `datetime` for times. No `repr` shows a secret."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, fields
 from datetime import datetime
 from types import UnionType
 from typing import Any, ClassVar, Self, cast, dataclass_transform, get_args, get_origin
+
+_Reader = Callable[[Any], Any]
 
 
 @dataclass_transform(field_specifiers=(field,))
@@ -11,30 +14,36 @@ class Reply:
     """Each subclass is a dataclass. `json` is the reply as it came, with any newer fields."""
 
     json: dict[str, Any]
-    _kinds: ClassVar[list[tuple[str, Any]]]
+    _names: ClassVar[list[str]]
+    _readers: ClassVar[list[tuple[str, _Reader]]]
 
     def __init_subclass__(cls) -> None:
-        cls._kinds = [(each.name, each.type) for each in fields(cast(Any, dataclass(cls)))]
+        own = fields(cast(Any, dataclass(cls)))
+        cls._names = [each.name for each in own]
+        cls._readers = [(each.name, read) for each in own if (read := _reader(each.type))]
 
     @classmethod
     def read(cls, json: dict[str, Any]) -> Self:
-        reply = cls(**{name: _read(kind, json[name]) for name, kind in cls._kinds})
+        values = {name: json[name] for name in cls._names}
+        for name, read in cls._readers:
+            if values[name] is not None:
+                values[name] = read(values[name])
+        reply = cls(**values)
         reply.json = json
         return reply
 
 
-def _read(kind: Any, value: Any) -> Any:
-    if value is None or kind in (str, int, bool):
-        return value
-    if kind is bytes:
-        return bytes.fromhex(value)
-    if kind is datetime:
-        return datetime.fromisoformat(value)
+def _reader(kind: Any) -> _Reader | None:
+    """None for a value that JSON gives as it is wanted."""
+    if kind in (str, int, bool) or get_origin(kind) is dict:
+        return None
     if isinstance(kind, UnionType):
-        return _read(get_args(kind)[0], value)
+        return _reader(get_args(kind)[0])
     if get_origin(kind) is list:
-        return [_read(get_args(kind)[0], item) for item in value]
-    return value if get_origin(kind) is dict else kind.read(value)
+        read = _reader(get_args(kind)[0])
+        return None if read is None else lambda items: list(map(read, items))
+    own: dict[Any, _Reader] = {bytes: bytes.fromhex, datetime: datetime.fromisoformat}
+    return own.get(kind) or cast(_Reader, kind.read)
 
 
 class KeyUse(Reply):

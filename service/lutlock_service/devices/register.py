@@ -4,7 +4,9 @@ from sqlalchemy import Connection, func, select
 
 from lutlock_driver.description import DeviceInfo
 from lutlock_service import clock
+from lutlock_service.audit import search
 from lutlock_service.audit.entry import Entry, Event
+from lutlock_service.audit.search import Search
 from lutlock_service.devices.enrolment import Enrolment
 from lutlock_service.keys.key import Key, KeyState, Origin
 from lutlock_service.store import schema
@@ -54,10 +56,15 @@ class Register:
 def is_exposed(connection: Connection, identity: str) -> bool:
     """Whether a simulator has ever had this root secret. Its port may have been taken over."""
     stored = select(_enrolments.id).where(_enrolments.identity == identity, _enrolments.simulated)
-    logged = select(_audit.seq).where(
-        _audit.action == Event.ENROL_DEVICE, _audit.detail.contains(_for_the_record(identity, True))
-    )
-    return bool(connection.scalar(select(stored.exists() | logged.exists())))
+    if connection.scalar(stored.limit(1)) is not None:
+        return True
+    mark = _for_the_record(identity, True)
+    after: int | None = 0
+    while after is not None:
+        found, after = search.page(connection, Search(after=after, action=Event.ENROL_DEVICE.value))
+        if any(mark in str(record.detail) for record, _ in found):
+            return True
+    return False
 
 
 def _for_the_record(identity: str, simulated: bool) -> str:

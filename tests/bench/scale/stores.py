@@ -12,10 +12,13 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from sqlalchemy import select
+
 from lutlock import Client
 from lutlock_service.data_directory import DataDirectory
+from lutlock_service.store import database, schema
 from tests import databases
-from tests.bench.scale import commands, filling
+from tests.bench.scale import filling
 from tests.bench.scale.filling import Contents
 from tests.integration.processes import Server, lutlock
 
@@ -49,14 +52,16 @@ class Store:
         filling.fill(DataDirectory.at(self.data, self.url), keys, records).save(self._manifest)
 
     def copy(self, source):
-        """By a backup and a restore, which are measured on the way."""
+        """Row for row, which is quicker than filling."""
         shutil.rmtree(self.folder, ignore_errors=True)
-        self.data.mkdir(parents=True)
-        file = self.folder / "backup"
-        shutil.copy(source.data / "unseal.key", self.data)
-        print("backup of SQLite:", commands.run("backup", file, *source.options))
-        print("restore to PostgreSQL:", commands.run("restore", file, *self.options))
-        file.unlink()
+        shutil.copytree(source.data, self.data, ignore=shutil.ignore_patterns("lutlock.db*"))
+        with (
+            database.transaction(source.data / "lutlock.db", writable=False) as reading,
+            DataDirectory.at(self.data, self.url).as_it_is() as writing,
+        ):
+            database.migrate(writing)
+            for table in schema.metadata.sorted_tables:
+                database.insert_many(writing, table, database.stream(reading, select(table)))
         databases.query(self.url, "VACUUM ANALYZE")  # As autovacuum soon would.
         source.contents.save(self._manifest)
 
