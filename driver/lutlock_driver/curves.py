@@ -1,12 +1,13 @@
 """The curves, as SEC 2 defines them. Microcode is generated from here."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 UNCOMPRESSED = b"\x04"
 """SEC 1's prefix for a point given as x and y."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Curve:
     """y² = x³ + ax + b over the integers mod p, with a generator (gx, gy) of prime order n."""
 
@@ -20,7 +21,11 @@ class Curve:
     gy: int
     n: int
 
-    @property
+    def __reduce__(self) -> str:
+        """There is one of each, in every process, so curves compare by identity."""
+        return self.name.replace("-", "").upper()
+
+    @cached_property
     def size(self) -> int:
         """Bytes in a coordinate or a scalar."""
         return (self.p.bit_length() + 7) // 8
