@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from lutlock_driver import frames
 from lutlock_driver.commands import MAX_PAYLOAD, Status
+from lutlock_fpga import systemverilog as sv
 from lutlock_fpga.naming import camel
 
 PAYLOAD_WORDS = MAX_PAYLOAD // 2
@@ -22,20 +23,18 @@ def render() -> str:
         *_addresses("Request", frames.REQUEST_FIELDS, "magic", "opcode", "length", "number"),
         *_addresses("Reply", frames.REPLY_FIELDS, "magic", "length", "number"),
     ]
-    statuses = ",\n".join(f"    Status{camel(s.name)} = 8'h{s:02x}" for s in Status)
-    lines = [
-        "// Generated from lutlock_driver's frames.py and commands.py.",
-        "package link_pkg;",
-        "  // A word's place in a frame buffer, where the header lies just below the payload.",
-        f"  typedef logic [{PAYLOAD_WORDS.bit_length() - 1}:0] addr_t;",
-        *(f"  localparam {constant};" for constant in constants),
-        f"  typedef enum logic [7:0] {{\n{statuses}\n  }} status_e;",
-        "  typedef struct packed {",
-        *(f"    logic [{8 * _size(c) - 1}:0] {name};" for name, c in frames.REPLY_FIELDS.items()),
-        "  } reply_header_t;",
-        "endpackage",
+    address = [
+        "// A word's place in a frame buffer, where the header lies just below the payload.",
+        f"typedef logic [{PAYLOAD_WORDS.bit_length() - 1}:0] addr_t;",
     ]
-    return "\n".join(lines) + "\n"
+    header = {name: 8 * _size(code) for name, code in frames.REPLY_FIELDS.items()}
+    sections = (
+        address,
+        (f"localparam {constant};" for constant in constants),
+        sv.enum("status", 8, "status", Status),
+        sv.struct("reply_header", header),
+    )
+    return sv.package("link_pkg", __name__, sections)
 
 
 def _addresses(frame: str, fields: dict[str, str], *names: str) -> Iterator[str]:

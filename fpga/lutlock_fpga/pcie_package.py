@@ -3,6 +3,7 @@
 from lutlock_driver.frames import FLUSH
 from lutlock_driver.pcie import registers
 from lutlock_driver.pcie.registers import Offset, Status
+from lutlock_fpga import systemverilog as sv
 from lutlock_fpga.naming import camel
 
 
@@ -15,28 +16,24 @@ def render() -> str:
         f"int unsigned LongestRequest = {len(FLUSH)}",
         *(f"offset_t {camel(offset.name)}Offset = 'h{offset:04x}" for offset in Offset),
     ]
-    lines = [
-        "// Generated from lutlock_driver's pcie/registers.py.",
-        "package pcie_pkg;",
-        f"  typedef logic [{_top_bit(registers.WINDOW_SIZE)}:0] offset_t;",
-        f"  typedef logic [{_top_bit(registers.COUNTS)}:0] count_t;",
-        f"  typedef logic [{_top_bit(registers.SLOTS)}:0] slot_t;",
-        "  // A word's place among the buffers of one direction.",
-        "  typedef struct packed {",
-        "    slot_t slot;",
-        f"    logic [{_top_bit(registers.BUFFER_SIZE // registers.WORD)}:0] word;",
-        "  } buffer_place_t;",
-        "  typedef struct packed {",
-        *(f"    count_t {name};" for name in reversed(Status._fields)),
-        "  } mailbox_status_t;",
-        "  // A design with only a UART uses none of these.",
-        "  /* verilator lint_off UNUSEDPARAM */",
-        *(f"  localparam {constant};" for constant in constants),
-        "  /* verilator lint_on UNUSEDPARAM */",
-        "endpackage",
-    ]
-    return "\n".join(lines) + "\n"
+    ranges = {"offset": registers.WINDOW_SIZE, "count": registers.COUNTS, "slot": registers.SLOTS}
+    words = _bits(registers.BUFFER_SIZE // registers.WORD)
+    sections = (
+        (f"typedef logic [{_bits(values) - 1}:0] {name}_t;" for name, values in ranges.items()),
+        [
+            "// A word's place among the buffers of one direction.",
+            *sv.struct("buffer_place", {"slot": "slot_t", "word": words}),
+        ],
+        sv.struct("mailbox_status", dict.fromkeys(reversed(Status._fields), "count_t")),
+        [
+            "// A design with only a UART uses none of these.",
+            "/* verilator lint_off UNUSEDPARAM */",
+            *(f"localparam {constant};" for constant in constants),
+            "/* verilator lint_on UNUSEDPARAM */",
+        ],
+    )
+    return sv.package("pcie_pkg", __name__, sections)
 
 
-def _top_bit(values: int) -> int:
-    return (values - 1).bit_length() - 1
+def _bits(values: int) -> int:
+    return (values - 1).bit_length()
