@@ -71,8 +71,8 @@ lint: setup ## Check style, types, the direction of imports and the RTL
 bitstream: setup ## Route the ULX3S bitstreams into build/PROFILE, and record their figures
 	$(BIN)/python -m lutlock_fpga bitstream $(PROFILE) build/$(PROFILE)
 
-papers: setup ## Measure the papers' units that have changed, and rewrite docs/papers.md
-	$(BIN)/python -m lutlock_fpga.papers
+papers: setup ## Run all the papers' designs, measure those that changed, and rewrite docs/papers.md
+	$(BIN)/python -m lutlock_fpga.papers measure
 
 core: .venv/installed ## Write the core alone into build/core, for use in another design
 	$(BIN)/python -m lutlock_fpga core $(PROFILE) build/core

@@ -80,6 +80,8 @@ class Trait(IntFlag):
     SIMULATED = 1
     PROVISIONED = 2
     """It has a root secret. Without one, its identity is new at each start."""
+    RESEARCH = 4
+    """It runs any program that it is sent, and not in constant time. It must never get a key."""
 
 
 class Status(IntEnum):

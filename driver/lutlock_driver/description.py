@@ -20,10 +20,15 @@ class DeviceInfo:
 
     @classmethod
     def read(cls, description: bytes) -> Self:
-        """Raises `DeviceFailure` for a device that has stopped, or that we do not know."""
+        """Raises `DeviceFailure` for a device that has stopped, or that we must not use."""
         if len(description) != DESCRIPTION.size:
             raise DeviceFailure("the device did not describe itself")
         profile, mask, condition, traits, identity = DESCRIPTION.unpack(description)
+        if traits & Trait.RESEARCH:
+            raise DeviceFailure(
+                "the device is a research build, which can be reprogrammed and leaks its scalars: "
+                "load a production bitstream"
+            )
         if profile not in tuple(Profile):
             raise DeviceFailure(
                 f"the device has profile {profile}, which this driver does not know"

@@ -13,10 +13,10 @@ from lutlock_fpga.programs.inversion import divsteps
 
 
 def render(build: Build) -> str:
-    return sv.package("core_pkg", __name__, [_instruction_set(), _datapath(build)])
+    return sv.package("core_pkg", __name__, [instruction_set(), _datapath(build)])
 
 
-def _instruction_set() -> Iterable[str]:
+def instruction_set() -> Iterable[str]:
     bits = isa.FIELD_BITS
     yield from sv.enum("op", bits["op"], "op", isa.Op)
     yield from sv.enum("condition", bits["mode"], "if", isa.Condition)

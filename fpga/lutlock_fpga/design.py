@@ -29,7 +29,7 @@ def emit(directory: Path, profile: Profile = Profile.FAST) -> list[Path]:
     for path, text in packages.items():
         path.write_text(text)
     folders = (RTL / name for name in ("warden", "link", "noise", "pcie", ""))
-    return [*core, *packages, *(path for folder in folders for path in _sources(folder))]
+    return [*core, *packages, *(path for folder in folders for path in sources(folder))]
 
 
 def emit_core(directory: Path, profile: Profile) -> list[Path]:
@@ -40,11 +40,15 @@ def emit_core(directory: Path, profile: Profile) -> list[Path]:
     package = directory / "core_pkg.sv"
     package.write_text(core_package.render(build))
     datapath = (RTL / "field" / f"{path}.sv" for path in build.datapath)
-    return [package, *datapath, *_sources(RTL / "field"), *_sources(RTL / "core")]
+    return [package, *datapath, *sources(RTL / "field"), *sources(RTL / "core")]
 
 
-def _sources(folder: Path) -> list[Path]:
-    return sorted(folder.glob("*.sv"), key=lambda path: (not path.stem.endswith("_pkg"), path))
+def sources(folder: Path) -> list[Path]:
+    return sorted(folder.glob("*.sv"), key=compile_order)
+
+
+def compile_order(path: Path) -> tuple[bool, str]:
+    return not path.stem.endswith("_pkg"), path.name
 
 
 def write_memories(directory: Path, image: Image) -> None:

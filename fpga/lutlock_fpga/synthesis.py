@@ -45,6 +45,7 @@ def synthesise(
     profile: Profile | None = Profile.FAST,
     sources: Sequence[Path] = (),
     parameters: Mapping[str, int] | None = None,
+    defines: Sequence[str] = (),
 ) -> Path:
     """Maps the design for `profile` (none, for None), and then `sources`, to ECP5 cells.
 
@@ -55,6 +56,7 @@ def synthesise(
         if path.parent != directory:
             shutil.copy(path, directory)
     overrides = [f"-G {name}={value}" for name, value in (parameters or {}).items()]
+    overrides += [f"-D {name}" for name in defines]
     script = [
         " ".join(["read_slang -j 1 --top", top, *overrides, *(path.name for path in files)]),
         # No memory is read in the cycle that writes it, so none needs bypass logic.

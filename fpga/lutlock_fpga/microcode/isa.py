@@ -82,8 +82,21 @@ class Op(IntEnum):
     `number` is 1 if b is not one, which makes each digit take a second cycle.
     """
 
+    # Only a research build has the rest.
+    DIVIDE = 21
+    """Starts b / a on divider `number`."""
+    WAIT = 22
+    """Lasts until every divider has finished."""
+    COPY_QUOTIENT = 23
+    """dst ← the result of divider `number`."""
+    SET_CONSTANT = 24
+    """The constant at b ← the integer register."""
 
-WRITES_REGISTER = {Op.ADD, Op.ADD_PRODUCT, Op.COPY_INTEGER, Op.COPY_MATRIX, Op.LOOKUP}
+
+WRITES_REGISTER = {
+    *(Op.ADD, Op.ADD_PRODUCT, Op.LOOKUP),
+    *(Op.COPY_INTEGER, Op.COPY_MATRIX, Op.COPY_QUOTIENT),
+}
 
 
 class AddMode(IntFlag):

@@ -1,7 +1,7 @@
 """Draws area against time, on logarithmic axes, as SVG."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from html import escape
 
@@ -16,23 +16,30 @@ _Box = tuple[float, float, float, float]
 @dataclass(frozen=True)
 class Point:
     label: str
-    microseconds: float
+    time: float
     luts: int
     colour: str
     solid: bool
 
 
-def draw(panels: Mapping[str, Sequence[Point]]) -> str:
-    """One panel below another, each under its title."""
+@dataclass(frozen=True)
+class Panel:
+    title: str
+    unit_of_time: str
+    points: Sequence[Point]
+
+
+def draw(panels: Sequence[Panel]) -> str:
+    """One below another."""
     size = f'width="{_WIDTH}" height="{_HEIGHT * len(panels)}"'
     lines = [
         f'<svg xmlns="http://www.w3.org/2000/svg" {size} font-family="sans-serif" font-size="12">',
         f'<rect {size} fill="white"/>',
     ]
-    for number, (title, points) in enumerate(panels.items()):
+    for number, panel in enumerate(panels):
         lines += [
             f'<g transform="translate(0 {number * _HEIGHT})">',
-            *_panel(title, points),
+            *_panel(panel),
             "</g>",
         ]
     return "\n".join([*lines, "</svg>\n"])
@@ -54,21 +61,22 @@ class _Axis:
         return [each for each in candidates if self._low <= each <= self._high]
 
 
-def _panel(title: str, points: Sequence[Point]) -> Iterator[str]:
-    time = _Axis([point.microseconds for point in points], _LEFT, _RIGHT)
+def _panel(panel: Panel) -> Iterator[str]:
+    points = panel.points
+    time = _Axis([point.time for point in points], _LEFT, _RIGHT)
     area = _Axis([point.luts for point in points], _BOTTOM, _TOP)
-    yield _text(_LEFT, _TOP - 14, title, 'font-size="14" font-weight="bold"')
+    yield _text(_LEFT, _TOP - 14, panel.title, 'font-size="14" font-weight="bold"')
     yield _text(_LEFT - 8, _TOP - 14, "LUTs", 'text-anchor="end"')
-    yield _text((_LEFT + _RIGHT) / 2, _BOTTOM + 38, "microseconds", 'text-anchor="middle"')
+    yield _text((_LEFT + _RIGHT) / 2, _BOTTOM + 38, panel.unit_of_time, 'text-anchor="middle"')
     for tick in time.ticks():
         yield _line(time.at(tick), _TOP, time.at(tick), _BOTTOM, "#e4e4e4")
-        yield _text(time.at(tick), _BOTTOM + 18, f"{tick:,g}", 'text-anchor="middle"')
+        yield _text(time.at(tick), _BOTTOM + 18, f"{tick:,.7g}", 'text-anchor="middle"')
     for tick in area.ticks():
         yield _line(_LEFT, area.at(tick), _RIGHT, area.at(tick), "#e4e4e4")
         yield _text(_LEFT - 8, area.at(tick) + 4, f"{tick:,g}", 'text-anchor="end"')
     yield f'<path d="M{_LEFT} {_TOP}V{_BOTTOM}H{_RIGHT}" fill="none" stroke="#555"/>'
 
-    places = [(time.at(point.microseconds), area.at(point.luts)) for point in points]
+    places = [(time.at(point.time), area.at(point.luts)) for point in points]
     taken: list[_Box] = [(x - 6, y - 6, x + 6, y + 6) for x, y in places]
     for point, (x, y) in zip(points, places, strict=True):
         left, top, right, bottom = box = _room(x, y, len(point.label) * _LETTER, taken)

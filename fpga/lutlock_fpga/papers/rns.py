@@ -50,6 +50,10 @@ class Bases:
         exponents = f"{8 * channels}'h{bytes(reversed(self.exponents)).hex()}"
         return {"ChannelBits": self.channel_bits, "Channels": channels, "Exponents": exponents}
 
+    def cycles(self, op: Op) -> int:
+        c = len(self.exponents)
+        return (2 * c + 15, 2 * c + 3, c * (c + 7) + 4, 2)[op]
+
     def encode(self, value: int) -> int:
         """The register that holds an integer."""
         return self._pack([value % modulus for modulus in self.first + self.second])

@@ -25,7 +25,7 @@ def sources(modules: Iterable[str]) -> list[Path]:
     while wanted:
         found |= wanted
         wanted = {word for name in wanted for word in code(files[name]) if word in files} - found
-    return [files[name] for name in sorted(found, key=lambda name: ("_pkg" not in name, name))]
+    return sorted((files[name] for name in found), key=design.compile_order)
 
 
 def instance(unit: Unit, width: int) -> str:

@@ -1,13 +1,13 @@
 """Every field unit of the papers: what a compiler must know of it, and what its paper reports.
 
-docs/papers.md gives the interface that they share.
+docs/research.md gives the interface that they share.
 """
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from enum import Enum, StrEnum
 
-from lutlock_fpga.papers.rns import BASES
+from lutlock_fpga.papers.rns import BASES, Op
 
 NIST_WIDTHS = (192, 224, 256, 384, 521)
 COMPARED_WIDTH = 256
@@ -55,7 +55,7 @@ _TWO = Latency("2", lambda _: 2)
 
 @dataclass(frozen=True)
 class Reported:
-    """A paper's own figures at 256 bits, where it gives them."""
+    """A paper's own figures, where it gives them. A unit's are at 256 bits."""
 
     chip: str
     cycles: int | None = None
@@ -63,7 +63,7 @@ class Reported:
     area: str | None = None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Unit:
     name: str
     title: str
@@ -240,7 +240,7 @@ UNITS = (
         "RNS Montgomery",
         Paper.WU,
         "rns_multiplier",
-        Latency("2c + 15", lambda n: 2 * len(BASES[n].exponents) + 15),
+        Latency("2c + 15", lambda n: BASES[n].cycles(Op.MULTIPLY)),
         Reported("Virtex-4", 24, 100),
         format=Format.RNS,
         widths=tuple(BASES),
@@ -296,3 +296,5 @@ UNITS = (
         widths=tuple(BASES),
     ),
 )
+
+BY_NAME = {unit.name: unit for unit in UNITS}

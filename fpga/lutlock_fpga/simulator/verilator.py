@@ -62,7 +62,7 @@ def build(
     """Return the program. Run it from its own directory, which holds its ROM images.
 
     It is made of the design for `profile` (of none, for None) and then `sources`, which may include
-    C++ headers for the harness.
+    C++ headers for the harness, and memories' contents.
     """
     verilator = find()
     sources = [*sources, *sorted(harness.parent.glob("*.h"))]  # What harnesses share.
@@ -86,7 +86,8 @@ def build(
             print(f"Building {top} with Verilator, once, into {entry}", file=sys.stderr)
             files = _emit(work, profile) if profile else []
             files += [shutil.copy(path, work) for path in (*sources, harness)]
-            _run([verilator, *options, *(file for file in files if not file.endswith(".h"))], work)
+            compiled = (file for file in files if not file.endswith((".h", ".hex")))
+            _run([verilator, *options, *compiled], work)
             if cache_entry() == entry:  # Else a source was edited meanwhile.
                 _publish([Path(work, "obj_dir", top), *Path(work).glob("*.hex")], entry)
     return entry / top

@@ -3,15 +3,17 @@
 // address, whatever that is. The compiler never reads a register in the cycle that writes it.
 module register_file
   import core_pkg::*;
-(
-    input  logic                clk_i,
-    input  logic  [  ABits-1:0] a_address_i,
-    input  logic  [  BBits-1:0] b_address_i,
-    output limb_t               a_o            [Limbs],
-    output limb_t               b_o            [Limbs],
-    input  logic                write_i,
-    input  logic  [DstBits-1:0] write_address_i,
-    input  limb_t               write_data_i   [Limbs]
+#(
+    parameter int WriteBits = DstBits  // a research build has BBits, to load its constants
+) (
+    input  logic                  clk_i,
+    input  logic  [    ABits-1:0] a_address_i,
+    input  logic  [    BBits-1:0] b_address_i,
+    output limb_t                 a_o            [Limbs],
+    output limb_t                 b_o            [Limbs],
+    input  logic                  write_i,
+    input  logic  [WriteBits-1:0] write_address_i,
+    input  limb_t                 write_data_i   [Limbs]
 );
 
   typedef logic [Limbs*$bits(limb_t)-1:0] row_t;

@@ -5,11 +5,19 @@
 // So one flipped bit in the ROM, the counter, the return address or the instruction register is
 // seen as that instruction issues. The command then fails, and goes straight to the cleanup, which
 // also runs after reset.
+//
+// Only a research build defines RESEARCH. In any other, nothing can write the ROM.
 module sequencer
   import core_pkg::*;
 (
     input logic clk_i,
     input logic rst_i,
+
+`ifdef RESEARCH
+    input logic    load_i,
+    input record_t record_i,
+    input logic    dividing_i,  // OpWait lasts until this is low
+`endif
 
     output logic        ready_o,
     input  logic        start_i,
@@ -61,7 +69,13 @@ module sequencer
 
   if (Pauses) begin : g_pauses
     logic [NumberBits-1:0] paused_q;
+`ifdef RESEARCH
+    always_ff @(posedge clk_i) if (load_i) rom[record_i.address] <= record_i.word;
+    assign pause = (ir_q.op == OpWait ? dividing_i : ir_q.op == OpNop && paused_q != ir_q.number)
+        && !flush;
+`else
     assign pause = ir_q.op == OpNop && paused_q != ir_q.number && !flush;
+`endif
     always_ff @(posedge clk_i) paused_q <= pause ? paused_q + 1'b1 : '0;
   end else begin : g_no_pauses
     assign pause = 1'b0;
