@@ -1,6 +1,7 @@
 """The recorded figures are those of today's units, and only a changed unit is measured again."""
 
 import json
+from functools import cache
 from xml.etree import ElementTree
 
 import pytest
@@ -8,15 +9,17 @@ import pytest
 from lutlock_driver.commands import Profile
 from lutlock_fpga import design
 from lutlock_fpga.papers import report, results, routing
-from lutlock_fpga.papers.units import UNITS
+from lutlock_fpga.papers.results import DESIGNS
+from lutlock_fpga.papers.units import BY_NAME, UNITS
 
-ADVICE = "run python -m lutlock_fpga.papers"
+ADVICE = "run make papers"
 
 
 @pytest.mark.parametrize("unit", UNITS, ids=lambda unit: unit.name)
 def test_a_units_record_is_current(unit):
     recorded = results.recorded()[unit.name]
-    assert recorded | results.describe(unit) == recorded, ADVICE
+    current = results.describe(unit) | {"sources": routing.digest(unit)}
+    assert recorded | current == recorded, ADVICE
 
 
 def test_the_page_and_its_chart_are_current():
@@ -26,23 +29,31 @@ def test_the_page_and_its_chart_are_current():
 
 def test_only_what_has_changed_or_lacks_a_clock_is_measured(monkeypatch, tmp_path):
     stored = json.loads(results.RESULTS.read_text())
-    for entry in stored["designs"].values():
-        entry["routed"] = True
+    for name, entry in stored["designs"].items():
+        entry["routed"] = name in BY_NAME or entry["routed"]
+        entry["sources"] = routing.digest(getattr(DESIGNS[name], "datapath", DESIGNS[name]))
     stored["designs"]["li_imm"]["sources"] = "older"
     stored["designs"]["li_divider"]["routed"] = False
     stored["designs"]["islam_design_1"]["sources"] = "older"  # Hossain's is the same circuit.
+    stored["designs"]["wu_p192"]["sources"] = "older"  # One that is never routed.
     monkeypatch.setattr(results, "RESULTS", tmp_path / "results.json")
     results.RESULTS.write_text(json.dumps(stored))
     measured = []
 
-    def measure(unit, directory, *, route):
-        measured.append((unit.name, route))
+    def measure(circuit, directory, *, route):
+        measured.append((directory.name, route))
         return {"routed": route}
 
     monkeypatch.setattr(routing, "measure", measure)
-    for route in (False, True, True, False):
-        list(results.refresh(tmp_path, route=route))
-    assert measured == [("li_imm", False), ("li_imm", True), ("li_divider", True)]
+    monkeypatch.setattr(routing, "digest", cache(routing.digest))
+    for route, expected in (
+        (False, {("li_imm", False), ("wu_p192", False)}),
+        (True, {("li_imm", True), ("li_divider", True)}),
+        (True, set()),
+    ):
+        measured.clear()
+        list(results.synthesise(tmp_path, route=route))
+        assert sorted(measured) == sorted(expected)
     assert json.loads(results.RESULTS.read_text())["profiles"] == stored["profiles"]
 
 
