@@ -1,14 +1,16 @@
 """Connections to PostgreSQL, set up so that neither end can hold up the other for long."""
 
+import itertools
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
 import psycopg
 from psycopg.abc import PQGen
 from psycopg.conninfo import conninfo_to_dict, make_conninfo
-from sqlalchemy import Connection, Engine, Table, create_engine, func, select
+from sqlalchemy import Connection, Engine, Select, Table, create_engine, func, select
 from sqlalchemy.exc import DBAPIError
 
 from lutlock_service.errors import SetupError
@@ -28,6 +30,8 @@ _DEFAULTS: dict[str, Any] = {
     "keepalives_idle": 30,
 }
 _OPERATORS_LOCK = int.from_bytes(b"lutlock")
+_ROWS_A_FETCH = 2000
+_cursors = itertools.count()
 
 
 @dataclass(frozen=True, repr=False)
@@ -118,12 +122,25 @@ def allow_pauses(connection: Connection) -> None:
 def insert_many(connection: Connection, table: Table, rows: Sequence[Sequence[Any]]) -> None:
     quote = connection.dialect.identifier_preparer.quote
     statement = f"COPY {quote(table.name)} ({', '.join(map(quote, table.c.keys()))}) FROM STDIN"
+    with _driver(connection) as driver, driver.cursor() as cursor, cursor.copy(statement) as copy:
+        for row in rows:
+            copy.write_row(row)
+
+
+def stream(connection: Connection, query: Select[*tuple[Any, ...]]) -> Iterator[Sequence[Any]]:
+    compiled, name = query.compile(connection), f"stream_{next(_cursors)}"
+    with _driver(connection) as driver, driver.cursor(name, binary=True) as cursor:
+        cursor.execute(str(compiled), compiled.params)
+        while rows := cursor.fetchmany(_ROWS_A_FETCH):
+            yield from rows
+
+
+@contextmanager
+def _driver(connection: Connection) -> Iterator[Any]:
     driver: Any = connection.connection.driver_connection
     try:
-        with driver.cursor() as cursor, cursor.copy(statement) as copy:
-            for row in rows:
-                copy.write_row(row)
+        yield driver
     except psycopg.Error as error:
         if driver.closed:
             connection.invalidate()
-        raise DBAPIError(statement, None, error) from error
+        raise DBAPIError(None, None, error) from error

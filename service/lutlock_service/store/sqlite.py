@@ -8,7 +8,7 @@ from operator import methodcaller
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import Connection, CursorResult, Engine, QueuePool, Table, create_engine, insert
+from sqlalchemy import Boolean, Connection, Engine, QueuePool, Select, Table, create_engine, insert
 from sqlalchemy.dialects import sqlite
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.pool import ConnectionPoolEntry
@@ -127,13 +127,15 @@ def read_bad_text(connection: Connection) -> None:
     driver.text_factory = partial(str, encoding="utf-8", errors="replace")
 
 
-def as_stored(rows: CursorResult[Any]) -> Iterator[Sequence[Any]]:
-    """Straight from the driver, in half the time."""
-    cursor: Any = rows.cursor
-    try:
-        yield from cursor
-    except sqlite3.Error as error:
-        raise DBAPIError(None, None, error) from error
+def stream(connection: Connection, query: Select[*tuple[Any, ...]]) -> Iterator[Sequence[Any]]:
+    """One by one, so that a row which cannot be decoded takes no others with it."""
+    has_flags = any(isinstance(each.type, Boolean) for each in query.selected_columns)
+    with connection.execute(query) as rows:
+        source: Any = rows if has_flags else rows.cursor
+        try:
+            yield from source
+        except sqlite3.Error as error:
+            raise DBAPIError(None, None, error) from error
 
 
 def insert_many(connection: Connection, table: Table, rows: Sequence[Sequence[Any]]) -> None:
