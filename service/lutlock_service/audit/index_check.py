@@ -35,9 +35,12 @@ class IndexCheck:
             self._records, self._end = [], (record.seq // postings.BLOCK + 1) * postings.BLOCK
         self._records.append(postings.fields_of(record))
 
+    def close(self) -> None:
+        """Lets go of its cursor, which must not outlive the connection."""
+        self._stored = iter(())
+
     def finish(self) -> None:
         """Comes last, since any other fault says more. The newest block is never indexed."""
-        self._stored = iter(())
         if self._hidden is not None:
             raise Tampered(
                 f"The log is whole, but its index hides record {self._hidden} from searches. A "

@@ -6,6 +6,7 @@ are found.
 """
 
 from collections.abc import Callable, Sequence
+from contextlib import closing
 from typing import Any
 
 from sqlalchemy import Connection, func, select, union_all
@@ -44,10 +45,10 @@ def verify(
     if head.pruned_seq != 0 and not head.is_signed_by(public_key):
         raise Tampered("The head has a bad signature.")
 
-    index = IndexCheck(connection, head.seq)
-    judges = [Conduct().step, index.step] if with_index else [Conduct().step]
-    _check_kept(connection, head, judges)
-    _walk(connection, head, judges, keys, saved).end_at(head, public_key)
+    with closing(IndexCheck(connection, head.seq)) as index:
+        judges = [Conduct().step, index.step] if with_index else [Conduct().step]
+        _check_kept(connection, head, judges)
+        _walk(connection, head, judges, keys, saved).end_at(head, public_key)
     check_saved(saved, public_key, after=head.pruned_seq, head=head)
     if not stored_head.has_its_seal(connection, head):
         raise Tampered(
