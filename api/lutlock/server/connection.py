@@ -174,9 +174,8 @@ class Connection(asyncio.Protocol):
     def _start(self, exchange: Exchange) -> None:
         self._serving, self._began = exchange, monotonic()
         tasks = self._server.tasks
-        task = self._loop.create_task(self._serve(exchange, len(tasks) >= IN_FLIGHT_LIMIT))
-        task.add_done_callback(tasks.discard)
-        tasks.add(task)
+        exchange.task = self._loop.create_task(self._serve(exchange, len(tasks) >= IN_FLIGHT_LIMIT))
+        tasks.add(exchange.task)
 
     async def _serve(self, exchange: Exchange, is_busy: bool) -> None:
         try:
@@ -186,6 +185,8 @@ class Connection(asyncio.Protocol):
         except Exception as error:
             request_id = new_request_id()
             await send_problem(exchange.send, failure(error, request_id), request_id)
+        finally:
+            self._server.tasks.discard(exchange.task)
 
     def _reply(
         self, exchange: Exchange, status: int, headers: Sequence[Header], body: bytes

@@ -21,6 +21,7 @@ class Exchange:
     """Whether the body has all arrived."""
     is_over = False
     """Whether it has been answered, or no longer can be."""
+    task: asyncio.Task[None]
     _body = b""
     _deadline: float | None = None
     _arrival: asyncio.Event | None = None
