@@ -33,6 +33,7 @@ class Pipe(asyncio.Protocol):
 
     def connection_made(self, transport: Any) -> None:
         self._transport: asyncio.Transport = transport
+        transport.set_write_buffer_limits(0)  # Or uvloop holds data until its round ends.
 
     def connection_lost(self, exc: Exception | None) -> None:
         if not self.closed.cancelled():

@@ -23,6 +23,9 @@ N = TypeVar("N", Entry, Receipt)
 _Plain = list[tuple[Any, ...]]
 _Waiter = tuple[Sequence[Entry], asyncio.Future[list[Receipt]]]
 
+GROUP = 8
+"""Requests that a worker sends on at once, so that it has others to compute during their commit."""
+
 _WATCH_INTERVAL = 0.2
 
 
@@ -83,6 +86,8 @@ class Courier:
         if not self._unsent:
             self._loop.call_soon(self._send)
         self._unsent.append((entries, future := self._loop.create_future()))
+        if len(self._unsent) == GROUP:
+            self._send()
         return future
 
     async def watch(self, report_stall: Callable[[], Awaitable[None]]) -> None:
@@ -103,6 +108,8 @@ class Courier:
         )
 
     def _send(self) -> None:
+        if not self._unsent:
+            return
         group, self._unsent, now = self._unsent, [], monotonic()
         self._sent.append((now, group))
         self.pipe.send((now, _plain([entry for entries, _ in group for entry in entries])))

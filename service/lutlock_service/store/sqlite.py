@@ -21,7 +21,6 @@ _WRITER_PRAGMAS = (
     "synchronous = FULL",
     "fullfsync = ON",  # macOS's plain fsync leaves data cached.
     "secure_delete = ON",  # A destroyed key must not stay behind in a free page.
-    "wal_autocheckpoint = 8000",  # Pages. Each checkpoint holds up the requests under way.
     "journal_size_limit = 67108864",  # A long snapshot grows the WAL, and this shrinks it again.
 )
 _ERASE_TIMEOUT_MS = 20
