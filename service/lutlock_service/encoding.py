@@ -8,8 +8,10 @@ _SEPARATORS = re.compile(r"[\s:]")
 
 def read_data(text: str) -> bytes:
     """Hex, unless a prefix names another encoding. Nothing is guessed."""
+    if ":" not in text:
+        return read_hex(text)
     prefix, _, rest = text.partition(":")
-    match prefix.strip().lower() if ":" in text else None:
+    match prefix.strip().lower():
         case "utf8":
             return rest.encode()
         case "base64":
@@ -25,7 +27,10 @@ def hex_digits(text: str) -> str:
 
 
 def read_hex(text: str) -> bytes:
-    digits = hex_digits(text)
+    try:
+        return bytes.fromhex(text)
+    except ValueError:
+        digits = hex_digits(text)
     try:
         return bytes.fromhex(digits)
     except ValueError:

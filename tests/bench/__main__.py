@@ -53,7 +53,7 @@ class Contest:
         return self._load(self._ours, self._our_exchanges[0])
 
     def our_batches(self):
-        run = self._load(self._ours, self._our_exchanges[1])
+        run = self._load(self._ours, self._our_exchanges[1], connections=16)
         return run._replace(rate=run.rate * ours.BATCH)
 
     def softhsm(self, processes=1):

@@ -37,7 +37,7 @@ PIPELINE_LIMIT = 64
 
 _ANSWERED_WHEN_BUSY = ("/healthz", "/metrics")
 _STATUS_LINES = {each.value: f"HTTP/1.1 {each} {each.phrase}".encode() for each in HTTPStatus}
-_CLOSE = (b"connection", b"close")
+_CLOSE = b"connection: close\r\n"
 
 
 class Connection(asyncio.Protocol):
@@ -144,10 +144,11 @@ class Connection(asyncio.Protocol):
         if parser.should_upgrade():
             return
         url = httptools.parse_url(self._url)
+        path = url.path.decode("ascii")
         scope = {
             "type": "http",
             "method": parser.get_method().decode(),
-            "path": unquote(url.path.decode("ascii")),
+            "path": unquote(path) if "%" in path else path,
             "query_string": url.query or b"",
             "headers": self._headers,
             "state": self._state,
@@ -201,8 +202,8 @@ class Connection(asyncio.Protocol):
         if self._transport.is_closing():
             return
         self._traffic.statuses[int(status)] += 1
-        headers = [*self._server.default_headers, *headers, *[_CLOSE] * is_last]
-        lines = [_STATUS_LINES[status], *map(b": ".join, headers), b"", body]
+        fields = map(b": ".join, [*self._server.default_headers, *headers])
+        lines = (_STATUS_LINES[status], *fields, _CLOSE if is_last else b"", body)
         self._transport.write(b"\r\n".join(lines))
         if is_last:
             self._transport.close()

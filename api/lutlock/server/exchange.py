@@ -17,14 +17,7 @@ _UNREAD_LIMIT = 64 * 1024
 
 
 class Exchange:
-    is_whole = False
-    """Whether the body has all arrived."""
-    is_over = False
-    """Whether it has been answered, or no longer can be."""
     task: asyncio.Task[None]
-    _body = b""
-    _deadline: float | None = None
-    _arrival: asyncio.Event | None = None
 
     def __init__(
         self,
@@ -35,6 +28,13 @@ class Exchange:
     ) -> None:
         self.scope = scope
         self.keep_alive = keep_alive
+        self.is_whole = False
+        """Whether the body has all arrived."""
+        self.is_over = False
+        """Whether it has been answered, or no longer can be."""
+        self._body = b""
+        self._deadline = 0.0
+        self._arrival: asyncio.Event | None = None
         self._transport = transport
         self._reply = reply
 

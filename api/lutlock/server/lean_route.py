@@ -19,9 +19,9 @@ import os
 import traceback
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from functools import partial
+from dataclasses import dataclass
 from http import HTTPStatus
-from typing import Annotated, Any, NamedTuple, get_type_hints
+from typing import Annotated, Any, get_type_hints
 from urllib.parse import parse_qsl
 
 from fastapi import Depends, Security
@@ -60,7 +60,8 @@ class _NoFields(BaseModel, extra="forbid"):
     pass
 
 
-class Authenticated(NamedTuple):
+@dataclass(slots=True)
+class Authenticated:
     hsm: Hsm
     caller: Caller
 
@@ -90,8 +91,7 @@ class LeanRoute(APIRoute):
         self._status = int(self.status_code or HTTPStatus.OK)
         self._takes_gate = "gate" in hints
         self._body = hints["body"].__pydantic_validator__ if "body" in hints else None
-        # A warning of a value that is not of its type would quote it.
-        self._json = partial(TypeAdapter(hints["return"]).serializer.to_json, warnings=False)
+        self._json = TypeAdapter(hints["return"]).serializer.to_json
         self._query = hints.get("query")
 
     async def handle(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -103,36 +103,42 @@ class LeanRoute(APIRoute):
         except Exception as error:
             await send_problem(send, failure(error, request_id), request_id)
         else:
-            await send_reply(
-                send, self._status, b"application/json", self._json(reply) + b"\n", request_id
-            )
+            # A warning of a value that is not of its type would quote it.
+            body = self._json(reply, warnings=False) + b"\n"
+            await send_reply(send, self._status, b"application/json", body, request_id)
 
     async def _answer(self, scope: Scope, receive: Receive, request_id: str) -> object:
         gate: Gate = scope["state"]["gate"]
+        has_body = self._body or scope["method"] in ("POST", "DELETE")
         if self._action is None:
-            return await self.endpoint(**await self._arguments(scope, receive, gate))
+            body = await read_body(receive, STRANGERS_BODY_LIMIT) if has_body else None
+            return await self.endpoint(**self._arguments(scope, body, gate))
         hsm = gate.hsm or await gate.open()
         # The body is not read until the caller is known, and may do this.
         caller = await hsm.authenticate(_bearer_token(scope), request_id)
         try:
             policy.check_action(caller.token, self._action)
-            arguments = await self._arguments(scope, receive, gate)
-            return await self.endpoint(call=Authenticated(hsm, caller), **arguments)
+            body = await read_body(receive, BODY_LIMIT) if has_body else None
+            arguments = self._arguments(scope, body, gate)
+            arguments["call"] = Authenticated(hsm, caller)
+            return await self.endpoint(**arguments)
         except ClientDisconnect:
             raise
         except Exception as error:
             raise await hsm.record(caller, self._action, failure(error, request_id)) from None
 
-    async def _arguments(self, scope: Scope, receive: Receive, gate: Gate) -> dict[str, Any]:
+    def _arguments(self, scope: Scope, body: bytes | None, gate: Gate) -> dict[str, Any]:
         arguments: dict[str, Any] = scope["path_params"]
         if self._takes_gate:
             arguments["gate"] = gate
         try:
-            if self._body:
-                arguments["body"] = self._body.validate_json(await self._read_json(receive))
-            elif scope["method"] in ("POST", "DELETE"):
-                # Ignoring {"days": 30} would destroy a key sooner than its caller believed.
-                _NoFields.model_validate_json(await self._read_json(receive))
+            if body is not None:
+                json = body.removeprefix(codecs.BOM_UTF8) or b"{}"
+                if self._body:
+                    arguments["body"] = self._body.validate_json(json)
+                else:
+                    # Ignoring {"days": 30} would destroy a key sooner than its caller believed.
+                    _NoFields.model_validate_json(json)
             if self._query:
                 arguments["query"] = self._query.model_validate(_read_query(scope))
             elif scope["query_string"] and self._action:
@@ -141,10 +147,6 @@ class LeanRoute(APIRoute):
         except ValidationError as error:
             raise problems.invalid(error) from None
         return arguments
-
-    async def _read_json(self, receive: Receive) -> bytes:
-        body = await read_body(receive, BODY_LIMIT if self._action else STRANGERS_BODY_LIMIT)
-        return body.removeprefix(codecs.BOM_UTF8) or b"{}"
 
 
 class RawRoute(Route, ABC):

@@ -6,11 +6,12 @@ never release a result. Misses are not kept. A key that has been used stays unwr
 its copy lasts, which shows no more than the wrapping key in the same memory does.
 """
 
+import sys
 from collections import OrderedDict
 from collections.abc import Iterable
 from dataclasses import replace
 from time import monotonic
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from lutlock_driver.keys import HostKey
 from lutlock_service.access.tokens import Token, TokenState
@@ -26,6 +27,9 @@ CAPACITY = 20_000
 LIFETIME = 60.0
 """Seconds. An old row that is put back for a moment raises no epoch, and must not stay."""
 
+_COMMON = ("curve", "usage", "protection", "origin", "state")
+"""Their few values are shared among the copies, which then take less of a processor's cache."""
+
 R = TypeVar("R", Key, Token)
 
 
@@ -35,7 +39,8 @@ class _Copy(Key):
     @classmethod
     def of(cls, key: Key) -> Key:
         """A copy is only ever used, never shown or changed, and labels can be large."""
-        return cls(*key)._replace(description="", tags="{}")
+        shared: dict[str, Any] = {name: sys.intern(getattr(key, name)) for name in _COMMON}
+        return cls(*key)._replace(description="", tags="{}", **shared)
 
     def reveal(self, wrapper: Wrapper) -> HostKey | HeldKey:
         if self._revealed is None:

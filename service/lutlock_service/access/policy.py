@@ -18,6 +18,7 @@ _USAGE_NEEDED: dict[str, Usage] = {
     Action.DECRYPT: Usage.DECRYPT,
 }
 
+_IN_USE = (KeyState.ACTIVE,)
 _KEPT = (KeyState.ACTIVE, KeyState.DISABLED)
 _STATES_ALLOWED: dict[str, tuple[KeyState, ...]] = {
     Action.DISABLE_KEY: _KEPT,
@@ -72,7 +73,7 @@ def check_action(token: Token, action: Action) -> None:
 
 
 def can_see(token: Token, key_name: str | None) -> bool:
-    return scope.stored(token.scope).covers(key_name)
+    return token.scope == scope.EVERYTHING or scope.stored(token.scope).covers(key_name)
 
 
 def check_new_name(token: Token, name: str | None) -> None:
@@ -91,7 +92,7 @@ def check_found(token: Token, key: Key | None) -> Key:
 
 
 def check_use(key: Key, action: str) -> None:
-    if key.state not in _STATES_ALLOWED.get(action, (KeyState.ACTIVE,)):
+    if key.state not in _STATES_ALLOWED.get(action, _IN_USE):
         raise not_active(key.state)
     if action in _USAGE_NEEDED:
         check_usage(key, _USAGE_NEEDED[action])

@@ -24,7 +24,8 @@ T = TypeVar("T")
 T_co = TypeVar("T_co", covariant=True)
 
 
-class Caller(NamedTuple):
+@dataclass(slots=True)
+class Caller:
     token: Token
     epoch: int
     """The token's row was current at this epoch, and so is any key loaded from now on."""
@@ -74,26 +75,25 @@ class Means(NamedTuple):
 class Attempt:
     """One operation's access to keys and backends, and the makings of its audit record."""
 
-    key_id: str | None = None
-    input: str | None = None
-    detail: str | None = None
-    row: Row | None = None
-    """To be stored with the record, if the operation succeeds."""
-    _backend: BackendName | None = None
-    _protection: str | None = None
-    _alias: str | None = None
-    _refusal: Refusal | None = None
-    _result: Any = None
-
     def __init__(self, means: Means, caller: Caller, operation: Operation[Any]) -> None:
         self.token = caller.token
         self.reader = means.reader
         self.wrapper = means.wrapper
         self.allow_p192 = means.allow_p192
         self.protection_rule = means.protection_rule
+        self.operation = operation
+        self.key_id: str | None = None
+        self.input: str | None = None
+        self.detail: str | None = None
+        self.row: Row | None = None
+        """To be stored with the record, if the operation succeeds."""
         self._means = means
         self._caller = caller
-        self.operation = operation
+        self._backend: BackendName | None = None
+        self._protection: str | None = None
+        self._alias: str | None = None
+        self._refusal: Refusal | None = None
+        self._result: Any = None
 
     async def use_key(self, reference: str) -> Key:
         """The stored key, if the caller may use it for this operation. It may be a cached copy."""

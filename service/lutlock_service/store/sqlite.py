@@ -21,6 +21,7 @@ _WRITER_PRAGMAS = (
     "synchronous = FULL",
     "fullfsync = ON",  # macOS's plain fsync leaves data cached.
     "secure_delete = ON",  # A destroyed key must not stay behind in a free page.
+    "wal_autocheckpoint = 500",  # Pages. A longer checkpoint holds up requests for longer.
     "journal_size_limit = 67108864",  # A long snapshot grows the WAL, and this shrinks it again.
 )
 _ERASE_TIMEOUT_MS = 20
@@ -79,13 +80,13 @@ class _Files:
     """SQLite goes on committing to files that have been deleted, replaced or copied over."""
 
     def __init__(self, path: Path, connection: sqlite3.Connection) -> None:
-        self._paths = (path, _wal_of(path))
+        self._paths = (str(path), str(_wal_of(path)))
         self._connection = connection
-        self._seen = [each.stat() for each in self._paths]
+        self._seen = list(map(os.stat, self._paths))
 
     def are_in_place(self) -> bool:
         try:
-            found = [each.stat() for each in self._paths]
+            found = list(map(os.stat, self._paths))
         except FileNotFoundError:
             return False
         if not all(map(os.path.samestat, found, self._seen)):
