@@ -29,7 +29,6 @@ class Contest:
         self._stack, self._seconds = stack, seconds
         (build := vault.HOME.parent).mkdir(exist_ok=True)  # /tmp may be in memory.
         self._folder = Path(stack.enter_context(tempfile.TemporaryDirectory(dir=build)))
-        self._warm = set()
 
     def our_signing(self):
         return self._load(self._ours, self._our_signatures)
@@ -70,9 +69,7 @@ class Contest:
         return in_process.fsync_ms(self._folder)
 
     def _load(self, server, requests, connections=64):
-        if requests[0].path not in self._warm:
-            self._warm.add(requests[0].path)
-            wrk.run(server.http, requests, connections=connections, seconds=2)
+        wrk.run(server.http, requests, connections=max(connections, 16), seconds=1)  # Warms it.
         return wrk.run(
             server.http, requests, connections=connections, seconds=self._seconds, pid=server.pid
         )

@@ -1,9 +1,9 @@
 """Keeps a server at a steady rate of mixed requests, and fails unless its memory stays flat.
 
-    python -m tests.bench.soak [--minutes 10] [--rate 100]
+    python -m tests.bench.soak [--minutes 10] [--rate 400]
 
-It runs over TLS, with refusals, new connections and scrapes among the requests. The first fifth of
-the time is left for caches to fill.
+It runs over TLS, with refusals, new connections and scrapes among the requests. The first half of
+the time is left for caches to fill: SQLite's do so only as the store grows.
 """
 
 import argparse
@@ -73,14 +73,14 @@ def soak(server, seconds, rate):
 def main():
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("--minutes", type=float, default=10)
-    parser.add_argument("--rate", type=int, default=100, help="requests a second")
+    parser.add_argument("--rate", type=int, default=400, help="requests a second")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
         (authority := Authority(Path(name))).keep_current([])
         trust = ssl.create_default_context(cafile=authority.ca_file)
         settings = ("--device", "none", "--workers", 2, "--tls-cert", authority.server_file)
         with Server(Path(name), *settings, tls=trust) as server:
-            samples = soak(server, options.minutes * 60, options.rate)[SAMPLES // 5 :]
+            samples = soak(server, options.minutes * 60, options.rate)[SAMPLES // 2 :]
     slope = statistics.linear_regression(*zip(*samples, strict=True)).slope
     first, last = (samples[end][1] / 2**20 for end in (0, -1))
     print(f"Once warm: {first:.1f} MiB, then {last:.1f} MiB; {slope:.1f} bytes a request")

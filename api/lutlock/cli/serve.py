@@ -14,7 +14,9 @@ from lutlock.server import logs
 from lutlock_service.errors import SetupError
 from lutlock_service.keys.protection import ProtectionRule
 
-DEFAULT_WORKERS = min(os.cpu_count() or 1, 4)
+_CORES = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+DEFAULT_WORKERS = min(_CORES, 4)
+"""More would only wait for the log's one writer."""
 
 
 def _pem_file(variable: str, purpose: str) -> Any:
