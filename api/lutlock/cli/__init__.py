@@ -1,6 +1,5 @@
 """The `lutlock` command. To start quickly, it loads only the subcommand that is asked for."""
 
-import gc
 import pkgutil
 import sys
 from typing import Annotated, Any
@@ -86,7 +85,6 @@ def _lutlock(
 
 def main() -> None:
     core_dumps.forbid()
-    gc.set_threshold(20_000)  # Imports and long streams make many objects, and few cycles.
     # Otherwise httpx imports its own command line, with click, rich and Pygments.
     sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
     run(sys.argv[1:])
