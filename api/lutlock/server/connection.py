@@ -66,6 +66,7 @@ class Connection(asyncio.Protocol):
 
     def connection_made(self, transport: Any) -> None:
         self._transport: asyncio.Transport = transport
+        transport.set_write_buffer_limits(1)  # Or uvloop holds a reply until its round ends.
         self._server.connections.add(self)
         if len(self._server.connections) > CONNECTION_LIMIT:
             self._hang_up(_busy(f"{CONNECTION_LIMIT} connections"))

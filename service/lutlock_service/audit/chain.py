@@ -76,8 +76,8 @@ class Head(NamedTuple):
     signature: str = ""
 
     def signed(self, keys: AuditKeys) -> "Head":
-        head = self._replace(public_key=keys.public_key)
-        return head._replace(signature=keys.signing.sign(_message(head[:-1])).hex())
+        fields = (*self[:-2], keys.public_key)
+        return Head(*fields, keys.signing.sign(_message(fields)).hex())
 
     def is_signed_by(self, public_key: str) -> bool:
         try:

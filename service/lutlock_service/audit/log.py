@@ -151,8 +151,7 @@ class AuditLog:
     def _transact(self, work: Callable[[Connection], T]) -> T:
         connection = self._connection = self._connection or self._engine.connect()
         try:
-            with connection.begin():
-                result = work(connection)
+            result = database.write(connection, work)
             if not database.is_in_place(connection):
                 raise Damaged("its file was removed or replaced")
         except Exception:

@@ -1,5 +1,7 @@
 """The head's row, which is also the store's write lock. It is believed only once checked."""
 
+from functools import lru_cache
+
 from sqlalchemy import Connection, insert, literal_column, select, true, update
 
 from lutlock_service.audit.chain import Head
@@ -24,6 +26,7 @@ _LOCK = Prepared(
     .with_for_update(of=schema.head)
 )
 _HEAD_SIZE = len(Head._fields)
+_digest = lru_cache(maxsize=1)(Seal.digest)
 _WRITE = Prepared(update(schema.head))
 
 
@@ -56,7 +59,7 @@ def lock(connection: Connection, keys: AuditKeys, known: Head | None) -> Head:
     is_unchanged = head == known and (
         is_empty or (first_seq and last_hash == bytes.fromhex(head.hash))
     )
-    if is_unchanged and seal.digest() == head.seal_hash:
+    if is_unchanged and _digest(seal) == head.seal_hash:
         return head
 
     # Another replica has written. Having waited for its lock, PostgreSQL gave us its head but not

@@ -1,5 +1,6 @@
 """A custodian that counts what its workers bring it."""
 
+import asyncio
 import time
 from collections.abc import Sequence
 from functools import cached_property
@@ -26,7 +27,10 @@ class MeteredCustodian(Custodian):
         except Refusal as refusal:
             self.meter.commit_failures += refusal.code is Code.AUDIT_UNAVAILABLE
             raise
-        self.meter.count(entries, receipts, time.monotonic() - sent)
+        # Once the receipts have gone.
+        asyncio.get_running_loop().call_soon(
+            self.meter.count, entries, receipts, time.monotonic() - sent
+        )
         return receipts
 
     async def report_stall(self) -> None:

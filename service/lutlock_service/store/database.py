@@ -5,10 +5,10 @@
 
 import re
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
 from pydantic_core import to_json
 from sqlalchemy import (
@@ -31,6 +31,8 @@ if TYPE_CHECKING:
     from lutlock_service.store.postgres import Address
 
 Location: TypeAlias = "Path | Address"
+
+T = TypeVar("T")
 
 LOCK_TIMEOUT = 2.0
 """Seconds that a server waits for the write lock."""
@@ -96,6 +98,14 @@ def transaction(location: Location, *, writable: bool, as_is: bool = False) -> I
                 raise SetupError(f"There is no store at {location}. {_SET_UP}.")
             check_revision(connection.scalar(text("SELECT version_num FROM alembic_version")))
         yield connection
+
+
+def write(connection: Connection, work: Callable[[Connection], T]) -> T:
+    """One transaction, on a writable connection that is kept for many."""
+    if connection.dialect.name == "sqlite":
+        return sqlite.write(connection, work)
+    with connection.begin():
+        return work(connection)
 
 
 def is_blank(connection: Connection) -> bool:

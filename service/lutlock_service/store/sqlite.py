@@ -2,11 +2,10 @@
 
 import os
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache, partial
-from operator import methodcaller
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from sqlalchemy import Boolean, Connection, Engine, QueuePool, Select, Table, create_engine, insert
 from sqlalchemy.dialects import sqlite
@@ -25,6 +24,12 @@ _WRITER_PRAGMAS = (
     "journal_size_limit = 67108864",  # A long snapshot grows the WAL, and this shrinks it again.
 )
 _ERASE_TIMEOUT_MS = 20
+
+T = TypeVar("T")
+
+# They change nothing, but the driver's search for an adapter is a quarter of the cost of an insert.
+sqlite3.register_adapter(bytes, bytes)
+sqlite3.register_adapter(type(None), lambda _: None)
 
 
 def create(path: Path) -> None:
@@ -53,10 +58,29 @@ def open_engine(path: Path, *, writable: bool, lock_timeout: float) -> Engine:
             entry.info["files"] = _Files(path, connection)
         return connection
 
+    def do_begin(dbapi_connection: Any) -> None:
+        if not dbapi_connection.in_transaction:  # `write` may have begun it.
+            dbapi_connection.execute(begin)
+
     engine = create_engine("sqlite://", creator=connect, poolclass=QueuePool, hide_parameters=True)
     # A listener for the `begin` event would slow every statement.
-    engine.dialect.do_begin = methodcaller("execute", begin)  # type: ignore[method-assign, assignment]
+    engine.dialect.do_begin = do_begin  # type: ignore[method-assign]
     return engine
+
+
+def write(connection: Connection, work: Callable[[Connection], T]) -> T:
+    """SQLAlchemy hears of the transaction only if `work` gives it a statement."""
+    driver: Any = connection.connection.dbapi_connection
+    try:
+        driver.execute("BEGIN IMMEDIATE")
+        result = work(connection)
+        driver.execute("COMMIT")
+    except sqlite3.Error as error:
+        raise DBAPIError(None, None, error) from error
+    finally:
+        driver.rollback()  # After a commit, neither has anything to undo.
+        connection.rollback()
+    return result
 
 
 def _wal_of(path: Path) -> Path:
