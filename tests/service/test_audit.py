@@ -8,7 +8,7 @@ from lutlock_service.audit.chain import Head, Record
 from lutlock_service.audit.walk import Tampered
 from lutlock_service.errors import Code, Refusal, SetupError
 from lutlock_service.keys.key import KeyState
-from lutlock_service.store import database, postgres
+from lutlock_service.store import database, postgres, sqlite
 from tests.service.harness import refusal_of, running, sql, verified
 
 
@@ -80,8 +80,10 @@ async def test_a_server_stops_when_its_log_is_damaged_under_it(any_directory, da
 @pytest.mark.parametrize("name", ["lutlock.db", "lutlock.db-wal"])
 async def test_an_idle_server_notices_that_its_file_has_gone(directory, name, monkeypatch):
     monkeypatch.setattr(log, "WATCH_INTERVAL", 0.01)
+    monkeypatch.setattr(sqlite, "_COARSEST_TICK", 0.05)
     file, aside = directory.database.with_name(name), directory.database.with_name("aside")
     async with running(directory) as service:
+        await asyncio.sleep(0.1)  # So that the folder counts as settled.
         await service.create("alice")
         file.rename(aside)
         async with asyncio.timeout(20):

@@ -2,6 +2,7 @@
 
 import os
 import sqlite3
+import time
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, partial
 from pathlib import Path
@@ -24,6 +25,8 @@ _WRITER_PRAGMAS = (
     "journal_size_limit = 67108864",  # A long snapshot grows the WAL, and this shrinks it again.
 )
 _ERASE_TIMEOUT_MS = 20
+_COARSEST_TICK = 2.0
+"""Seconds within which two changes to a folder may be given the same time."""
 
 T = TypeVar("T")
 
@@ -104,21 +107,36 @@ class _Files:
     """SQLite goes on committing to files that have been deleted, replaced or copied over."""
 
     def __init__(self, path: Path, connection: sqlite3.Connection) -> None:
-        self._paths = (str(path), str(_wal_of(path)))
+        wal = _wal_of(path)
+        self._file, self._wal, self._folder = str(path), str(wal), str(wal.parent)
         self._connection = connection
-        self._seen = list(map(os.stat, self._paths))
+        self._seen, self._seen_wal = path.stat(), wal.stat()
+        self._settled_folder: tuple[int, ...] | None = None
 
     def are_in_place(self) -> bool:
         try:
-            found = list(map(os.stat, self._paths))
+            found = os.stat(self._file)  # noqa: PTH116
+            if not (os.path.samestat(found, self._seen) and self._has_its_wal()):
+                return False
         except FileNotFoundError:
             return False
-        if not all(map(os.path.samestat, found, self._seen)):
-            return False
         # A store shrinks only if it is vacuumed, or if an older copy is written over it.
-        if found[0].st_size < self._seen[0].st_size and not self._is_whole():
+        if found.st_size < self._seen.st_size and not self._is_whole():
             return False
         self._seen = found
+        return True
+
+    def _has_its_wal(self) -> bool:
+        """Once a file's times have been read, Linux writes its inode again at the next sync.
+
+        So the WAL is looked at only if its folder has changed, as it must for a file to go.
+        """
+        now, folder = time.time(), os.stat(self._folder)  # noqa: PTH116
+        mark = (folder.st_dev, folder.st_ino, folder.st_ctime_ns)
+        if mark != self._settled_folder:
+            if not os.path.samestat(os.stat(self._wal), self._seen_wal):  # noqa: PTH116
+                return False
+            self._settled_folder = mark if now - folder.st_ctime > _COARSEST_TICK else None
         return True
 
     def _is_whole(self) -> bool:
