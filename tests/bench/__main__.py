@@ -19,6 +19,7 @@ from typing import NamedTuple
 from tests.bench import in_process, ours, vault, wrk
 
 KEYS = 1000
+CAN_WEIGH = os.geteuid() == 0
 CORES = len(os.sched_getaffinity(0))
 
 
@@ -70,8 +71,9 @@ class Contest:
 
     def _load(self, server, requests, connections=64):
         wrk.run(server.http, requests, connections=max(connections, 16), seconds=1)  # Warms it.
+        pid = server.pid if CAN_WEIGH else None
         return wrk.run(
-            server.http, requests, connections=connections, seconds=self._seconds, pid=server.pid
+            server.http, requests, connections=connections, seconds=self._seconds, pid=pid
         )
 
     def _start(self, contender):
@@ -174,6 +176,9 @@ def main():
     if not (vault.HOME.exists() or shutil.which("micromamba")):
         sys.exit("The benchmark needs micromamba, to install Vault from conda-forge.")
     rows = [row for row in ROWS if row.name in options.rows]
+    if "memory" in options.rows and not CAN_WEIGH:
+        print("Memory is left out: only root can weigh Lutlock's processes.", file=sys.stderr)
+        rows = [row for row in rows if row.name != "memory"]
     report(rows, measure(rows, options.rounds, options.seconds))
 
 
