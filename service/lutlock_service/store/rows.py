@@ -13,17 +13,9 @@ from functools import cache
 from itertools import islice
 from typing import Any, TypeVar, cast
 
-from sqlalchemy import (
-    Boolean,
-    Connection,
-    Table,
-    exists,
-    select,
-    union_all,
-    update,
-)
+from sqlalchemy import Boolean, Connection, Table, exists, select, union_all, update
 
-from lutlock_service.access.tokens import Role, Token
+from lutlock_service.access.tokens import Role, Token, TokenState
 from lutlock_service.devices.enrolment import Enrolment
 from lutlock_service.errors import Code, Refusal
 from lutlock_service.keys.alias import Alias
@@ -103,8 +95,9 @@ class Rows:
 
     def lasting_admins(self, connection: Connection) -> list[Token]:
         token = schema.tokens.c
-        lasting = (token.role == Role.ADMIN, token.expires_at.is_(None))
-        return list(self._genuine(Token, connection.execute(SELECT[Token].where(*lasting))))
+        admins = SELECT[Token].where(token.role == Role.ADMIN, token.state == TokenState.ACTIVE)
+        lasting = connection.execute(admins.where(token.expires_at.is_(None)))
+        return list(self._genuine(Token, lasting))
 
     def marked(self, connection: Connection, twin_mark: str) -> list[Key]:
         found = connection.execute(select(schema.keys).where(schema.keys.c.twin_mark == twin_mark))

@@ -100,6 +100,7 @@ tokens = Table(
     Column("seq", _Seq, nullable=False),
     Column("version", Integer, nullable=False),
     Column("mac", LargeBinary, nullable=False),
+    Index("tokens_role", "role", "state", "expires_at"),
 )
 
 enrolments = Table(

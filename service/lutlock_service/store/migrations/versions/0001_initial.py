@@ -121,6 +121,7 @@ def upgrade() -> None:
         Column("public_key", Text, nullable=False),
         Column("signature", Text, nullable=False),
     )
+    op.create_index("tokens_role", "tokens", ["role", "state", "expires_at"])
     for table, columns in (
         ("keys", ["twin_mark"]),
         ("keys", ["delete_at"]),
