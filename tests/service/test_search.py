@@ -1,5 +1,6 @@
 """Searches agree with a scan, whatever has become of the log and its index."""
 
+import hashlib
 import itertools
 import random
 
@@ -7,12 +8,13 @@ import pytest
 
 from lutlock_service import maintenance
 from lutlock_service.audit import index, postings, prune, search
+from lutlock_service.audit.chain import Head
 from lutlock_service.audit.entry import Entry
 from lutlock_service.audit.search import Search
 from lutlock_service.audit.walk import Tampered
 from lutlock_service.audit.writer import Writer
 from lutlock_service.data_directory import DataDirectory
-from lutlock_service.store import database
+from lutlock_service.store import database, schema
 from lutlock_service.store.rows import Rows
 from tests.service.harness import sql, verified
 from tests.service.test_archives import exported, find, master_of
@@ -107,6 +109,51 @@ def test_verifying_finds_any_posting_that_was_removed_or_edited(directory):
     sql(directory, "UPDATE audit_index SET records = 'text'")
     with pytest.raises(Tampered, match="hides record 1 "):
         verified(directory)
+
+
+@pytest.mark.usefixtures("short_blocks")
+def test_added_postings_hide_nothing(directory):
+    grow(directory, 50)
+    term = postings.Probe.of({"action": "sign"}).subject
+    too_long, in_another_span = (1, bytes(8) + b"\xff" * 3), [(n, b"\1") for n in range(80, 94)]
+    for seq, records in (too_long, *in_another_span):
+        sql(directory, "INSERT INTO audit_index VALUES (?, ?, 0, ?)", term, seq, records)
+    with database.transaction(directory.database, writable=False) as connection:
+        expected = [each for each in find(connection) if each[0].action == "sign"]
+        assert find(connection, action="sign", limit=12) == expected
+
+
+def test_verifying_finds_a_posting_in_the_way_of_a_later_commit(directory):
+    sql(directory, "INSERT INTO audit_index VALUES (3, 2, 0, x'01')")
+    with pytest.raises(Tampered, match="names record 2 too early"):
+        verified(directory)
+
+
+@pytest.mark.usefixtures("short_blocks")
+def test_a_record_that_cannot_be_decoded_stops_no_commit(directory):
+    master, entries = master_of(directory), [Entry("sign", input="x")] * 20
+    with database.transaction(directory.database, writable=True) as connection:
+        maintenance.record(connection, master, entries)
+    sql(directory, "UPDATE audit SET input = CAST(x'ff' AS TEXT) WHERE seq = 9")
+    with database.transaction(directory.database, writable=True) as connection:
+        assert maintenance.record(connection, master, entries).seq == 41
+
+
+def test_rebuilding_spends_nothing_on_pruned_records(directory):
+    with database.transaction(directory.database, writable=True) as connection:
+        statements = []
+        connection.connection.driver_connection.set_trace_callback(statements.append)
+        index.Indexer().rebuild(connection, Head(seq=10**6, pruned_seq=10**6))
+    assert 0 < len(statements) < 100
+
+
+def test_the_stored_format_is_that_of_this_revision():
+    """If this fails, searches would miss the records of every existing store."""
+    seq = 131072 + 4096
+    parts = postings.gather([(n, "p", "sign", "k", "d", None) for n in (seq, seq + 9)])
+    stored = [(n, each) for n, part in enumerate(parts) for each in postings.merge(33, [part])]
+    digest = hashlib.sha256(repr([*stored, postings.due_at(99), postings.STEP]).encode())
+    assert (schema.REVISION, digest.hexdigest()[:16]) == ("0001", "92e875a4e8654444")
 
 
 def test_a_search_reads_only_its_matches_and_the_newest_records(directory, monkeypatch):

@@ -5,7 +5,7 @@ from functools import cache
 from itertools import islice
 from typing import Any, NamedTuple
 
-from sqlalchemy import BigInteger, Connection, Select, bindparam, delete, select
+from sqlalchemy import BigInteger, Connection, Select, bindparam, delete, func, select
 
 from lutlock_service.audit import postings
 from lutlock_service.audit.chain import Head
@@ -45,8 +45,11 @@ class Indexer:
             del self._recent[:-STEP]
 
     def rebuild(self, connection: Connection, head: Head) -> None:
-        connection.execute(delete(schema.audit_index))
-        self._write(connection, 0, head.seq)
+        """For an empty index. It passes over the blocks that pruning has emptied."""
+        end = 0
+        while seq := connection.scalar(select(func.min(_audit.seq)).where(_audit.seq >= end)):
+            end = (seq // BLOCK + 1) * BLOCK
+            self._write(connection, end, min(end + BLOCK, head.seq))
 
     def _write(self, connection: Connection, before: int, after: int) -> None:
         for step in range(before // STEP + 1, after // STEP + 1):
@@ -64,6 +67,7 @@ class Indexer:
             if self._recent and (start := first - self._recent[0][1]) >= 0:
                 records = map(postings.fields_of, self._recent[start : start + STEP])
             else:
+                database.read_bad_text(connection)  # A damaged record must not stop the log.
                 records = connection.execute(_FIELDS, {"first": first, "last": first + STEP - 1})
             self._gathered[step] = postings.gather(records)
         return self._gathered[step]
@@ -113,7 +117,8 @@ def look_up(
     def fetch(first: int, last: int, limit: int) -> list[Any]:
         spans = range(first // SPAN, last // SPAN + 1)
         terms = database.listed(postings.term(span, probe.subject) for span in spans)
-        values = {"terms": terms, "first": first, "last": last, "limit": limit, **probe._asdict()}
+        values = {"terms": terms, "first": first, "last": last, "limit": limit, "span": SPAN}
+        values |= probe._asdict()
         return list(connection.execute(_postings(connection.dialect.name), values).all())
 
     # Each posting that begins in the range has a candidate. Those that begin before it may not.
@@ -137,6 +142,8 @@ def _postings(dialect: str) -> Select[int, int, bytes]:
             database.among(dialect, _index.term, "terms"),
             _index.seq.between(bindparam("first"), bindparam("last")),
             _index.traits.bitwise_and(bindparam("mask", type_=BigInteger)) == bindparam("traits"),
+            # One from another span would be out of order, and a page would jump to it.
+            _index.term // postings.term(1) == _index.seq // bindparam("span", type_=BigInteger),
         )
         .order_by(_index.term, _index.seq)
         .limit(bindparam("limit"))

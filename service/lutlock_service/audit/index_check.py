@@ -6,7 +6,7 @@ from contextlib import suppress
 from itertools import chain, groupby
 from typing import Any
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, case, select
 from sqlalchemy.exc import DBAPIError
 
 from lutlock_service.audit import postings
@@ -42,10 +42,17 @@ class IndexCheck:
     def finish(self) -> None:
         """Comes last, since any other fault says more. The newest block is never indexed."""
         if self._hidden is not None:
-            raise Tampered(
-                f"The log is whole, but its index hides record {self._hidden} from searches. A "
-                "backup and a restore make the index anew."
-            )
+            raise _damaged(f"hides record {self._hidden} from searches")
+        if (early := self._too_early()) is not None:
+            raise _damaged(f"names record {early!r:.20} too early, which can make commits fail")
+
+    def _too_early(self) -> object:
+        """A posting that is not due yet may have the place of one that will be."""
+        edges = {n: postings.indexed_before(n, self._newest) for n in range(postings.PARTS)}
+        part = _index.term % postings.term(1) // (postings.term(1) // postings.PARTS)
+        open_spans = _index.term >= postings.term(min(edges.values()) // postings.SPAN)
+        early = select(_index.seq).where(open_spans, _index.seq >= case(edges, value=part))
+        return self._connection.scalar(early.limit(1))
 
     def _check_block(self, block: int) -> None:
         start = block * postings.BLOCK
@@ -71,6 +78,12 @@ class IndexCheck:
             rows, size = map(tuple, database.stream(self._connection, query)), postings.BLOCK
             for block, some in groupby(rows, lambda row: row[1] // size):
                 yield block, set(some)
+
+
+def _damaged(fault: str) -> Tampered:
+    return Tampered(
+        f"The log is whole, but its index {fault}. A backup and a restore make the index anew."
+    )
 
 
 def _bits(some: Iterable[postings.Posting]) -> defaultdict[tuple[int, int], int]:

@@ -10,7 +10,10 @@ cost of the record itself. So the index is written in arrears, in bulk, and near
 - A block is written during the next one, a part at each step, so no commit waits long.
 
 The log's length alone thus says what has been indexed, on any replica and after any failure.
-Hashes can collide, and so a posting only names candidates.
+Hashes can collide, and so a posting only names candidates. One that should not be there can add to
+them, but hides none.
+
+The store's revision is this format's version: a change to a size or a hash needs a migration.
 """
 
 from collections import defaultdict
@@ -137,6 +140,7 @@ def candidates(
         if bits := int.from_bytes(records, "little") >> gone:
             blocks[seq - seq % BLOCK] |= bits << (seq % BLOCK + gone)
     for start, bits in blocks.items():
+        bits &= (1 << BLOCK) - 1  # Any beyond the block would be out of order.
         while bits:
             yield start + lowest(bits)
             bits &= bits - 1

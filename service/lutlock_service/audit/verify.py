@@ -59,7 +59,8 @@ def verify(
         _check_macs(connection, Rows(master.store_keys().rows))
     _check_rows_are_newest(connection)
     _check_names(connection)
-    index.finish()
+    if with_index:
+        index.finish()
     return head
 
 
