@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, Engine
-from sqlalchemy.exc import DBAPIError
+from sqlalchemy.exc import SQLAlchemyError
 
 from lutlock_service.errors import Refusal
 from lutlock_service.store import database
@@ -37,8 +37,8 @@ class Lookups:
         if self._connection is not None:
             try:
                 return self._answer(self._connection, lookups)
-            except DBAPIError:
-                self.close()  # It may only have been dropped while it was idle.
+            except SQLAlchemyError:
+                self.close()  # It may have been lost while it was idle, or in the last query.
         self._connection = database.without_transactions(self._engine.connect())
         return self._answer(self._connection, lookups)
 
