@@ -70,6 +70,23 @@ def test_a_client_that_reads_nothing_gets_its_replies_in_order_once_it_does(serv
     assert replies.endswith(b"connection: close\r\n\r\n")
 
 
+def test_a_refusal_closes_the_connection_if_the_body_was_never_asked_for(server):
+    """Its client will not send it, so the next request would be taken for it."""
+    with Wire(server, head(server, "/v1/absent", 2, "Expect: 100-continue")) as wire:
+        assert wire.refusal() == (404, "route_not_found")
+        assert wire.response.will_close
+        assert wire.is_closed()
+
+
+@pytest.mark.parametrize(("rest", "replies"), [(b"0\r\n\r\n", [b"200"]), (b"no chunk\r\n", [])])
+def test_a_request_refused_before_its_body_gets_no_second_reply(server, rest, replies):
+    with Wire(server, b"POST /v1/keys HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n") as wire:
+        assert wire.refusal() == (401, "unauthenticated")
+        wire.socket.sendall(rest + PROBE + b"Connection: close\r\n\r\n")
+        more = b"".join(iter(lambda: wire.socket.recv(65_536), b""))
+    assert re.findall(rb"HTTP/1.1 (\d+)", more) == replies
+
+
 def test_a_trailer_is_no_header(server):
     chunked = b"POST /v1/keys HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n2\r\n{}\r\n0\r\n"
     with Wire(server, chunked + f"Authorization: Bearer {server.token}\r\n\r\n".encode()) as wire:

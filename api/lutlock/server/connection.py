@@ -232,8 +232,8 @@ class Connection(asyncio.Protocol):
         return b"\r\n".join([first_line, *map(b": ".join, self._headers), b"", b""])
 
     def _hang_up(self, refusal: Refusal) -> None:
-        """With a last reply, unless the client would take it for that of an earlier request."""
-        if not self._waiting and self._serving in (None, self._arriving):
+        """With a last reply, unless the client would take it for that of another request."""
+        if not self._waiting and self._serving is self._arriving:
             problem = problems.problem(refusal)
             body = to_json(problem) + b"\n"
             media_type = (b"content-type", problems.MEDIA_TYPE.encode())

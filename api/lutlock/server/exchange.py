@@ -68,15 +68,22 @@ class Exchange:
             self._start = message
         elif not self.is_over:
             self.is_over = True
+            if not self.is_whole and self._is_body_held_back():
+                self.keep_alive = False  # The next request would be taken for the body.
             self._reply(self, self._start["status"], self._start["headers"], message["body"])
+
+    def _is_body_held_back(self) -> bool:
+        """Whether the client still waits to be asked for it."""
+        expectation = dict(self.scope["headers"]).get(b"expect", b"").lower()
+        return expectation == b"100-continue" and not (self._arrival or self._body)
 
     async def _wait_for_more(self) -> None:
         """The route records what this raises."""
         if self._arrival is None:
-            headers = dict(self.scope["headers"])
-            if int(headers.get(b"content-length", b"").lstrip(b"0") or 0) > BODY_LIMIT:
+            length = dict(self.scope["headers"]).get(b"content-length", b"")
+            if int(length.lstrip(b"0") or 0) > BODY_LIMIT:
                 raise body_too_large(BODY_LIMIT)
-            if headers.get(b"expect", b"").lower() == b"100-continue":
+            if self._is_body_held_back():
                 self._transport.write(b"HTTP/1.1 100 Continue\r\n\r\n")
             self._arrival = asyncio.Event()
             self._deadline = asyncio.get_running_loop().time() + BODY_SECONDS
