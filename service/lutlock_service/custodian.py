@@ -12,15 +12,14 @@ from sqlalchemy.exc import SQLAlchemyError
 from lutlock_service.audit import scribe
 from lutlock_service.audit.desk import Desk
 from lutlock_service.audit.entry import Entry, Event, Receipt
-from lutlock_service.audit.group_commit import audit_unavailable
-from lutlock_service.audit.log import AuditLog, sealed
+from lutlock_service.audit.log import AuditLog
 from lutlock_service.backends.jobs import BackendName, DeviceJob
 from lutlock_service.custody import Admission, SealState, SealStatus, Status
 from lutlock_service.data_directory import DataDirectory
 from lutlock_service.devices.doorkeeper import Doorkeeper, Simulators
 from lutlock_service.devices.pool import Pool
 from lutlock_service.devices.slot import Slot
-from lutlock_service.errors import Code, Refusal, SetupError
+from lutlock_service.errors import Code, Refusal, SetupError, audit_unavailable, sealed
 from lutlock_service.keyhole import Keyhole
 from lutlock_service.keys.protection import ProtectionRule
 from lutlock_service.seal import MasterKey, StoreKeys

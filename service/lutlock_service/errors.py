@@ -62,5 +62,17 @@ class Refusal(Exception):  # noqa: N818
         self.audit_seq = audit_seq
 
 
+def sealed() -> Refusal:
+    return Refusal(Code.SEALED, "The server is sealed. An operator must run `lutlock unseal`.")
+
+
+def audit_unavailable() -> Refusal:
+    return Refusal(
+        Code.AUDIT_UNAVAILABLE,
+        "The audit log cannot be written, so nothing is released. Try again; the server's log "
+        "gives the cause.",
+    )
+
+
 class SetupError(Exception):
     """A store, a device or a setting cannot be used. The message advises the operator."""

@@ -11,6 +11,7 @@ from lutlock_service import shares
 from tests.api.walk import ROLES, steps
 from tests.integration.load import assert_keys_work
 from tests.integration.processes import ENVIRONMENT, LUTLOCK, Server, lutlock, wait_for
+from tests.integration.wire import Wire, head
 
 
 @pytest.fixture(scope="module")
@@ -62,6 +63,19 @@ def test_sealed_every_route_refuses_on_every_worker(host):
     assert server.get("/unseal") == {"state": "sealed", "threshold": 2, "shares": 3, "entered": 0}
     server.post("/unseal", material="\n".join(held[1:]))
     assert_keys_work(server, [key])
+
+
+def test_a_request_that_a_seal_overtakes_is_refused(host):
+    server, held = host
+    server.post("/unseal", material="\n".join(held))
+    path = f"/v1/keys/{server.post('/v1/keys')['id']}/disable"
+    with Wire(server, head(server, path, 2, "Expect: 100-continue")) as wire:
+        assert wire.socket.recv(100) == b"HTTP/1.1 100 Continue\r\n\r\n"
+        server.post("/v1/seal")
+        assert answers(server, "/v1/keys") == {503}
+        wire.socket.sendall(b"{}")
+        assert wire.refusal() == (503, "sealed")
+    server.post("/unseal", material="\n".join(held))
 
 
 def test_a_terminal_shows_no_share_and_asks_again_after_a_mistake(host):

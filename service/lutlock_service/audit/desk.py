@@ -13,15 +13,14 @@ from time import monotonic
 from typing import Any, TypeVar
 
 from lutlock_service.audit.entry import Entry, Receipt
-from lutlock_service.audit.group_commit import audit_unavailable
+from lutlock_service.audit.group_commit import Group, fail, share_out
 from lutlock_service.audit.scribe import PATIENCE
-from lutlock_service.errors import Refusal
+from lutlock_service.errors import Refusal, audit_unavailable
 from lutlock_service.pipe import Pipe
 
 N = TypeVar("N", Entry, Receipt)
 
 _Plain = list[tuple[Any, ...]]
-_Waiter = tuple[Sequence[Entry], asyncio.Future[list[Receipt]]]
 
 GROUP = 8
 """Requests that a worker sends on at once, so that it has others to compute during their commit."""
@@ -56,7 +55,7 @@ class Desk:
         waiting, self._waiting = self._waiting, []
         cut_off = monotonic() - PATIENCE
         for pipe in (pipe for sent, _, pipe in waiting if sent < cut_off):
-            pipe.send(audit_unavailable())  # Its callers have been refused by now.
+            pipe.send(audit_unavailable())  # Its callers may have been refused already.
         if not (group := [each for each in waiting if each[0] >= cut_off]):
             return
         entries = [entry for _, each, _ in group for entry in _named(Entry, each)]
@@ -71,13 +70,13 @@ class Desk:
 
 
 class Courier:
-    """A worker's end. Each round of its event loop sends one message, and answers come in order."""
+    """A worker's end. Requests of one round share a message, and answers come in order."""
 
     def __init__(self) -> None:
         self.pipe = Pipe(self._receive)
         self._loop = asyncio.get_running_loop()
-        self._unsent: list[_Waiter] = []
-        self._sent: deque[tuple[float, list[_Waiter]]] = deque()
+        self._unsent: Group[Entry, Receipt] = []
+        self._sent: deque[tuple[float, Group[Entry, Receipt]]] = deque()
         self._is_stalled = False
 
     def submit(self, entries: Sequence[Entry]) -> asyncio.Future[list[Receipt]]:
@@ -91,21 +90,21 @@ class Courier:
         return future
 
     async def watch(self, report_stall: Callable[[], Awaitable[None]]) -> None:
-        """Until cancelled."""
+        """Until cancelled. It refuses only what the `Desk` will no longer begin."""
         while True:
             await asyncio.sleep(_WATCH_INTERVAL)
-            if self._is_overdue():
+            if not self._is_stalled and self._overdue():
                 await asyncio.sleep(_WATCH_INTERVAL)  # It may be this process that was held up.
-            if self._is_overdue():
-                self._is_stalled = True
-                await report_stall()
-                for _, group in self._sent:
-                    _refuse(group, audit_unavailable())
+                if self._overdue():
+                    self._is_stalled = True
+                    await report_stall()
+            if self._is_stalled:
+                for group in self._overdue():
+                    fail(group, audit_unavailable())
 
-    def _is_overdue(self) -> bool:
-        return (
-            bool(self._sent) and monotonic() > self._sent[0][0] + PATIENCE and not self._is_stalled
-        )
+    def _overdue(self) -> list[Group[Entry, Receipt]]:
+        cut_off = monotonic() - PATIENCE
+        return [group for sent, group in self._sent if sent < cut_off]
 
     def _send(self) -> None:
         if not self._unsent:
@@ -118,19 +117,9 @@ class Courier:
         self._is_stalled = False
         _, group = self._sent.popleft()
         if isinstance(answer, Refusal):
-            _refuse(group, answer)
-            return
-        receipts, start = _named(Receipt, answer), 0
-        for entries, future in group:
-            if not future.done():
-                future.set_result(receipts[start : start + len(entries)])
-            start += len(entries)
-
-
-def _refuse(group: list[_Waiter], refusal: Refusal) -> None:
-    for _, future in group:
-        if not future.done():
-            future.set_exception(Refusal(refusal.code, refusal.detail))
+            fail(group, answer)
+        else:
+            share_out(group, _named(Receipt, answer))
 
 
 def _plain(records: Sequence[tuple[Any, ...]]) -> _Plain:

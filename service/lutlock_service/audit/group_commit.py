@@ -8,29 +8,23 @@ import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from typing import Generic, TypeVar
 
-from lutlock_service.errors import Code, Refusal
+from lutlock_service.errors import Refusal
 
 E = TypeVar("E")
 R = TypeVar("R")
 
-
-def audit_unavailable() -> Refusal:
-    return Refusal(
-        Code.AUDIT_UNAVAILABLE,
-        "The audit log cannot be written, so nothing is released. Try again; the server's log "
-        "gives the cause.",
-    )
+Group = list[tuple[Sequence[E], asyncio.Future[list[R]]]]
 
 
 class GroupCommit(Generic[E, R]):
     def __init__(self, commit: Callable[[Sequence[E]], Awaitable[list[R]]]) -> None:
         self._commit = commit
         self._loop = asyncio.get_running_loop()
-        self._waiting: list[tuple[Sequence[E], asyncio.Future[list[R]]]] = []
+        self._waiting: Group[E, R] = []
         self._task: asyncio.Task[None] | None = None
 
     def submit(self, entries: Sequence[E]) -> asyncio.Future[list[R]]:
-        """Resolves once the entries are durable, in order and with nothing between them."""
+        """The entries stay in order, with nothing between them."""
         future: asyncio.Future[list[R]] = self._loop.create_future()
         self._waiting.append((entries, future))
         if self._task is None:
@@ -42,16 +36,26 @@ class GroupCommit(Generic[E, R]):
             group, self._waiting = self._waiting, []
             try:
                 receipts = await self._commit([entry for entries, _ in group for entry in entries])
-            except Refusal as refusal:
+            except Exception as error:
                 # Those in line fail too, or each would wait out a time limit of its own.
                 group, self._waiting = group + self._waiting, []
-                for _, future in group:
-                    if not future.cancelled():
-                        future.set_exception(Refusal(refusal.code, refusal.detail))
-                continue
-            start = 0
-            for entries, future in group:
-                if not future.cancelled():
-                    future.set_result(receipts[start : start + len(entries)])
-                start += len(entries)
+                fail(group, error)
+            else:
+                share_out(group, receipts)
         self._task = None
+
+
+def share_out(group: Group[E, R], receipts: list[R]) -> None:
+    start = 0
+    for entries, future in group:
+        if not future.done():
+            future.set_result(receipts[start : start + len(entries)])
+        start += len(entries)
+
+
+def fail(group: Group[E, R], error: Exception) -> None:
+    """Each gets a copy of a refusal, or its traceback would gather the frames of them all."""
+    for _, future in group:
+        if not future.done():
+            is_refusal = isinstance(error, Refusal)
+            future.set_exception(Refusal(*error.args) if is_refusal else error)

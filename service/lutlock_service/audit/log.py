@@ -14,11 +14,11 @@ from lutlock_service.audit import stored_head
 from lutlock_service.audit.chain import Head
 from lutlock_service.audit.entry import Entry, Event, Receipt
 from lutlock_service.audit.eraser import Eraser
-from lutlock_service.audit.group_commit import GroupCommit, audit_unavailable
+from lutlock_service.audit.group_commit import GroupCommit
 from lutlock_service.audit.scribe import PATIENCE, Scribe
 from lutlock_service.audit.stored_head import Damaged
 from lutlock_service.audit.writer import Writer
-from lutlock_service.errors import Code, Refusal
+from lutlock_service.errors import Refusal, audit_unavailable, sealed
 from lutlock_service.seal import AuditKeys, MasterKey
 from lutlock_service.store import database
 from lutlock_service.store.database import Location
@@ -30,10 +30,6 @@ WATCH_INTERVAL = 1.0
 T = TypeVar("T")
 
 logger = logging.getLogger(__name__)
-
-
-def sealed() -> Refusal:
-    return Refusal(Code.SEALED, "The server is sealed. An operator must run `lutlock unseal`.")
 
 
 class AuditLog:

@@ -14,7 +14,7 @@ from lutlock_service.access.scope import Scope
 from lutlock_service.access.tokens import Token
 from lutlock_service.audit import search
 from lutlock_service.audit.group_commit import GroupCommit
-from lutlock_service.errors import Code, Refusal
+from lutlock_service.errors import Code, Refusal, sealed
 from lutlock_service.keys import names
 from lutlock_service.keys.key import Key
 from lutlock_service.store import database
@@ -52,8 +52,10 @@ class Reader(ReadOnly):
         self._lookups = Lookups(self._engine, rows)
         self._thread = ThreadPoolExecutor(1, "lookups")
         self._group = GroupCommit(self._answer)
+        self._is_closed = False
 
     def close(self) -> None:
+        self._is_closed = True
         self._thread.submit(self._lookups.close)
         self._thread.shutdown(wait=False)
         super().close()
@@ -106,6 +108,8 @@ class Reader(ReadOnly):
         return await self.read(lambda store: search.page(store, wanted))
 
     async def _answer(self, lookups: Sequence[Lookup]) -> list[Row | Refusal | None]:
+        if self._is_closed:  # A request that began before the seal.
+            raise sealed()
         return await _on_thread(self._thread, partial(self._lookups.answer, lookups))
 
 
