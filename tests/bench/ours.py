@@ -1,7 +1,8 @@
 """Lutlock with its default settings, and the requests that the benchmark sends it."""
 
 import os
-from contextlib import contextmanager
+import sqlite3
+from contextlib import closing, contextmanager
 from functools import partial
 
 from cryptography.hazmat.primitives.asymmetric import ec, utils
@@ -23,6 +24,9 @@ def serving(folder):
     with Server(folder, dev=False) as server:
         yield Lutlock(server)
     lutlock("audit", "verify", "--data-dir", server.data).check_returncode()
+    # wrk sees only statuses, and a batch is a 200 whatever became of its operations.
+    with closing(sqlite3.connect(server.data / "lutlock.db")) as store:
+        assert store.execute("SELECT DISTINCT outcome FROM audit").fetchall() == [("ok",)]
 
 
 class Lutlock:
