@@ -168,11 +168,11 @@ def _short(curve: Curve) -> str:
 
 CONFIGURATIONS = {each.name: each for each in (*_li(), *_hossain(), *_islam(), *_ananyi(), *_wu())}
 
-ROUTED = (
-    "li_projective_ssmm",
-    "hossain_jacobian_p256",
-    "islam_jacobian_design_1",
-    "ananyi_narrow_jacobian",
-    "wu_p256",
-)
-"""Each paper's best. Any other that shares its build gets its clock too."""
+ROUTED = {
+    "li_projective_ssmm": 2,  # The first seed's placement is too congested to route.
+    "hossain_jacobian_p256": 1,
+    "islam_jacobian_design_1": 1,
+    "ananyi_narrow_jacobian": 1,
+    "wu_p256": 1,
+}
+"""One for each paper, with nextpnr's seed. Any other that shares its build gets its clock too."""

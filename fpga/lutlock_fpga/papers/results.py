@@ -63,7 +63,8 @@ def synthesise(directory: Path, *, route: bool) -> Iterator[tuple[str, dict[str,
         for entry in before.values():
             if entry.get("sources") == digest and (entry["routed"] or not routed):
                 return {name: entry[name] for name in _FIGURES}
-        return routing.measure(_circuit(DESIGNS[names[0]]), directory / names[0], route=routed)
+        circuit, seed = _circuit(DESIGNS[names[0]]), max(ROUTED.get(name, 1) for name in names)
+        return routing.measure(circuit, directory / names[0], route=routed, seed=seed)
 
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         # The longest first, so that no core is left idle at the end.

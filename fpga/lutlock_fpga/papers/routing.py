@@ -11,8 +11,6 @@ from lutlock_fpga.papers.research import design
 from lutlock_fpga.papers.research.datapath import Datapath
 from lutlock_fpga.papers.units import COMPARED_WIDTH, Unit
 
-SEED = 1
-
 Circuit = Unit | Datapath
 
 
@@ -26,7 +24,7 @@ def digest(circuit: Circuit) -> str:
     return hashlib.sha256(" ".join(words).encode()).hexdigest()[:16]
 
 
-def measure(circuit: Circuit, directory: Path, *, route: bool) -> dict[str, object]:
+def measure(circuit: Circuit, directory: Path, *, route: bool, seed: int) -> dict[str, object]:
     """Its figures. Unless it is routed, it has an area but no clock."""
     directory.mkdir(parents=True, exist_ok=True)
     if isinstance(circuit, Unit):
@@ -39,7 +37,7 @@ def measure(circuit: Circuit, directory: Path, *, route: bool) -> dict[str, obje
         netlist = synthesis.synthesise(
             directory, design.TOP, profile=None, sources=sources, defines=[design.DEFINE]
         )
-    figures = synthesis.measure(netlist, seed=SEED, pack_only=not route)
+    figures = synthesis.measure(netlist, seed=seed, pack_only=not route)
     return asdict(figures) | {
         "flip_flops": figures.flip_flops - fixture_flip_flops,
         "mhz": figures.mhz if route else None,

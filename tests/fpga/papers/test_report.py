@@ -40,7 +40,7 @@ def test_only_what_has_changed_or_lacks_a_clock_is_measured(monkeypatch, tmp_pat
     results.RESULTS.write_text(json.dumps(stored))
     measured = []
 
-    def measure(circuit, directory, *, route):
+    def measure(circuit, directory, *, route, seed):
         measured.append((directory.name, route))
         return {"routed": route}
 
