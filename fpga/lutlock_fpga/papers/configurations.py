@@ -173,6 +173,6 @@ ROUTED = {
     "hossain_jacobian_p256": 1,
     "islam_jacobian_design_1": 1,
     "ananyi_narrow_jacobian": 1,
-    "wu_p256": 1,
+    "wu_p192": 1,
 }
 """One for each paper, with nextpnr's seed. Any other that shares its build gets its clock too."""

@@ -91,7 +91,7 @@ def _panels(designs: Designs, profiles: Designs) -> Iterator[chart.Panel]:
                 yield chart.Point(label, time, entry["luts"], colour, entry["constant_time"])
 
     for title, names in (
-        ("Whole designs at 256 bits", [*ROUTED, *profiles]),
+        ("Whole designs: at 256 bits, but for Wu's", [*ROUTED, *profiles]),
         ("Bit-serial multipliers", [unit.name for unit in UNITS if unit.bit_serial]),
         ("The other units", [unit.name for unit in UNITS if not unit.bit_serial]),
     ):

@@ -17,7 +17,7 @@ from lutlock_fpga.papers.research import device, wire
 from lutlock_fpga.papers.research.program import ResearchProgram
 from lutlock_fpga.papers.units import Paper
 
-LI, WU = CONFIGURATIONS["li_projective_ssmm"], CONFIGURATIONS["wu_p256"]
+LI, WU = CONFIGURATIONS["li_projective_ssmm"], CONFIGURATIONS["wu_p192"]
 ANANYI = CONFIGURATIONS["ananyi_jacobian_p192"]
 SYSTEMS = (
     *(coordinates.Affine, coordinates.Projective, coordinates.Jacobian, coordinates.Mixed),

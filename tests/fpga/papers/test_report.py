@@ -35,7 +35,7 @@ def test_only_what_has_changed_or_lacks_a_clock_is_measured(monkeypatch, tmp_pat
     stored["designs"]["li_imm"]["sources"] = "older"
     stored["designs"]["li_divider"]["routed"] = False
     stored["designs"]["islam_design_1"]["sources"] = "older"  # Hossain's is the same circuit.
-    stored["designs"]["wu_p192"]["sources"] = "older"  # One that is never routed.
+    stored["designs"]["wu_p384"]["sources"] = "older"  # One that is never routed.
     monkeypatch.setattr(results, "RESULTS", tmp_path / "results.json")
     results.RESULTS.write_text(json.dumps(stored))
     measured = []
@@ -47,7 +47,7 @@ def test_only_what_has_changed_or_lacks_a_clock_is_measured(monkeypatch, tmp_pat
     monkeypatch.setattr(routing, "measure", measure)
     monkeypatch.setattr(routing, "digest", cache(routing.digest))
     for route, expected in (
-        (False, {("li_imm", False), ("wu_p192", False)}),
+        (False, {("li_imm", False), ("wu_p384", False)}),
         (True, {("li_imm", True), ("li_divider", True)}),
         (True, set()),
     ):
