@@ -56,7 +56,11 @@ class _Axis:
         return round(self._start + fraction * (self._end - self._start), 1)
 
     def ticks(self) -> list[float]:
-        steps = (1, 2, 5) if self._high > 20 * self._low else (1, 1.5, 2, 2.5, 3, 4, 5, 6, 7, 8)
+        steps: Sequence[float] = (1, 1.5, 2, 2.5, 3, 4, 5, 6, 7, 8)
+        if self._high > 20 * self._low:
+            steps = (1, 2, 5)
+        if self._high < 1.5 * self._low:
+            steps = tuple(fifth / 5 for fifth in range(5, 50))
         candidates = (step * 10.0**power for power in range(-3, 7) for step in steps)
         return [each for each in candidates if self._low <= each <= self._high]
 

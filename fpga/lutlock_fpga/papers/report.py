@@ -82,7 +82,7 @@ def _panels(designs: Designs, profiles: Designs) -> Iterator[chart.Panel]:
             design, entry = DESIGNS.get(name), designs.get(name) or profiles[name]
             label = _label(design) if design else f"Lutlock {name}"
             if in_cycles:
-                label = label.split("_", 1)[-1]
+                label = label.removeprefix("li_").removeprefix("ananyi_")  # Alone in their panels.
             elif entry["multipliers"]:
                 label += f", {entry['multipliers']} DSPs"
             if in_cycles or entry["routed"]:
