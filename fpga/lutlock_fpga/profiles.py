@@ -13,7 +13,7 @@ from lutlock_fpga.bounds.limbs import Stages
 from lutlock_fpga.microcode.assembler import Image, assemble
 from lutlock_fpga.microcode.program import Program
 from lutlock_fpga.microcode.units import WORD_BITS, Units
-from lutlock_fpga.papers.units import UNITS, Latency, Unit
+from lutlock_fpga.papers.units import BY_NAME, UNITS, Latency, Unit
 from lutlock_fpga.programs import fast, multi
 from lutlock_fpga.warden import program as warden
 from lutlock_fpga.warden.programs import main
@@ -66,7 +66,7 @@ _FAST = Build(
 
 def _bit_serial(name: str, copies: int) -> Build:
     """`fast`, with copies of one of the papers' units in place of its multiplier."""
-    [unit] = (each for each in UNITS if each.name == name)
+    unit = BY_NAME[name]
     cycles = _fixed_latency(unit).cycles(WORD_BITS * secp256k1.LIMBS)
     return replace(
         _FAST,

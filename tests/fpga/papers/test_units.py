@@ -13,10 +13,9 @@ from lutlock_driver.curves import CURVES, P192, P224, P256, P384, P521
 from lutlock_fpga.papers import bench, rtl
 from lutlock_fpga.papers.bench import Operation
 from lutlock_fpga.papers.rns import BASES, Bases, Op
-from lutlock_fpga.papers.units import COMPARED_WIDTH, UNITS, Format, Kind
+from lutlock_fpga.papers.units import BY_NAME, COMPARED_WIDTH, UNITS, Format, Kind
 
 NIST = [curve.p for curve in (P192, P224, P256, P384, P521)]
-BY_NAME = {unit.name: unit for unit in UNITS}
 
 
 def each(wanted):
@@ -98,7 +97,8 @@ def test_two_more_rounds_let_montgomery_take_unreduced_operands():
 
 
 def test_no_source_is_left_out():
-    assert set(rtl.sources(unit.module for unit in UNITS)) == set(rtl.FOLDER.rglob("*.sv"))
+    used = rtl.sources(["engine", *(unit.module for unit in UNITS)])  # A research build's top.
+    assert set(used) == {*rtl.FOLDER.rglob("*.sv"), *rtl.SHIPPED.glob("*.sv")}
 
 
 def coprime(bases):
