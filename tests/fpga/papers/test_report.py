@@ -10,7 +10,7 @@ from lutlock_driver.commands import Profile
 from lutlock_fpga import design
 from lutlock_fpga.papers import report, results, routing
 from lutlock_fpga.papers.results import DESIGNS
-from lutlock_fpga.papers.units import BY_NAME, UNITS
+from lutlock_fpga.papers.units import UNITS
 
 ADVICE = "run make papers"
 
@@ -29,8 +29,9 @@ def test_the_page_and_its_chart_are_current():
 
 def test_only_what_has_changed_or_lacks_a_clock_is_measured(monkeypatch, tmp_path):
     stored = json.loads(results.RESULTS.read_text())
+    monkeypatch.setattr(routing, "digest", cache(routing.digest))
     for name, entry in stored["designs"].items():
-        entry["routed"] = name in BY_NAME or entry["routed"]
+        entry["routed"] = True
         entry["sources"] = routing.digest(getattr(DESIGNS[name], "datapath", DESIGNS[name]))
     stored["designs"]["li_imm"]["sources"] = "older"
     stored["designs"]["li_divider"]["routed"] = False
@@ -45,7 +46,6 @@ def test_only_what_has_changed_or_lacks_a_clock_is_measured(monkeypatch, tmp_pat
         return {"routed": route}
 
     monkeypatch.setattr(routing, "measure", measure)
-    monkeypatch.setattr(routing, "digest", cache(routing.digest))
     for route, expected in (
         (False, {("li_imm", False), ("wu_p384", False)}),
         (True, {("li_imm", True), ("li_divider", True)}),
