@@ -44,7 +44,8 @@ def run(
     outputs: Sequence[str] = (),
 ) -> tuple[dict[str, int], int]:
     """The outputs, which by default are all that it writes, and the cycles that it took."""
-    statements = list(_parse(source))
+    if not (statements := list(_parse(source))):
+        raise CompileError("the program has no instructions")
     written = _check(statements, values)
     if unknown := [name for name in outputs if name not in written and name not in values]:
         raise CompileError(f"the program never writes {unknown[0]}")

@@ -52,6 +52,7 @@ def test_jumps_and_stops_however_they_are_written(device):
     ("source", "message"),
     [
         ("STOP\nDIV X, X, X", "line 2: 'DIV' is not one of ADD"),
+        ("; nothing", "has no instructions"),
         ("ADD X, X", "line 1: ADD takes 3 operands"),
         ("ADD X, Y, X", "line 1: Y has no value"),
         ("JUMP on\nADD X, X, Y\non: ADD Y, Y, X", "line 3: Y has no value"),
