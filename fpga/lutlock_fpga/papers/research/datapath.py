@@ -31,6 +31,11 @@ class Datapath:
     def words(self) -> int:
         return -(-self.multiplier.value_bits(self.width) // WORD_BITS)
 
+    @property
+    def register_size(self) -> int:
+        """In bytes."""
+        return self.words * WORD_BITS // 8
+
     def units(self, curve: Curve) -> Units:
         """Raises `ValueError` for a curve that it cannot serve."""
         unit, bits = self.multiplier, curve.p.bit_length()

@@ -17,7 +17,6 @@ from lutlock_driver.frames import Reply
 from lutlock_driver.serial_port import BAUD
 from lutlock_fpga.microcode.assembler import assemble
 from lutlock_fpga.microcode.isa import ZERO
-from lutlock_fpga.microcode.units import WORD_BITS
 from lutlock_fpga.papers.research import design, wire
 from lutlock_fpga.papers.research.datapath import Datapath
 from lutlock_fpga.papers.research.program import ResearchProgram
@@ -69,7 +68,7 @@ class ResearchDevice:
 
     def _run(self, program: ResearchProgram, payload: bytes) -> Reply:
         image = assemble(program)
-        size = self.datapath.words * WORD_BITS // 8
+        size = self.datapath.register_size
         constants = [each for each in image.constants.items() if each[0] != ZERO]
         for start in range(0, len(constants), batch := MAX_PAYLOAD // size):
             addresses, values = zip(*constants[start : start + batch], strict=True)

@@ -12,9 +12,8 @@ from lutlock_driver.commands import MAX_PAYLOAD
 from lutlock_driver.curves import Curve
 from lutlock_fpga.microcode.graph import Block, CompileError
 from lutlock_fpga.microcode.isa import ZERO, Op
-from lutlock_fpga.microcode.program import Field, Program
+from lutlock_fpga.microcode.program import Field, Integer, Program
 from lutlock_fpga.microcode.storage import Variable
-from lutlock_fpga.microcode.units import WORD_BITS
 from lutlock_fpga.microcode.values import Value
 from lutlock_fpga.papers import rns
 from lutlock_fpga.papers.research.datapath import Datapath, product_latency
@@ -138,7 +137,7 @@ class ResearchProgram(Program):
 
     def read(self, variable: Variable) -> None:
         """The next input, which must be below p."""
-        self[variable] = self._next_input(self.curve.size)
+        self[variable] = self.value(self._next_input(self.curve.size))
         if self.datapath.in_rns:
             self._convert(rns.Op.TO_RNS, variable)
         self.label(Block())
@@ -160,11 +159,11 @@ class ResearchProgram(Program):
         stored.maker.latency += self.units.test_delay  # Its last word must leave before the end.
         self._written += self.curve.size
 
-    def _next_input(self, size: int) -> Value:
+    def _next_input(self, size: int) -> Integer:
         self.label(Block())
         integer = self.load(_field(self._read, size, "inputs"))
         self._read += size
-        return self.value(integer)
+        return integer
 
     def _convert(self, op: rns.Op, variable: Variable, b: int = ZERO) -> None:
         self.label(Block())
@@ -176,10 +175,7 @@ class ResearchProgram(Program):
 
     def set_constant(self, address: int) -> None:
         """The next input, a whole register wide, becomes the constant at `address`."""
-        self.label(Block())
-        size = self.datapath.words * WORD_BITS // 8
-        load = self.load(_field(self._read, size, "inputs")).maker
-        self._read += size
+        load = self._next_input(self.datapath.register_size).maker
         setting = self._emitter.emit(Op.SET_CONSTANT, b=address)
         setting.after.append((load, load.latency))
         setting.latency = self.units.add
