@@ -15,7 +15,7 @@ from lutlock_fpga.papers.configurations import CONFIGURATIONS, ROUTED
 from lutlock_fpga.papers.plan_compiler import generator_multiple
 from lutlock_fpga.papers.research import device, wire
 from lutlock_fpga.papers.research.program import ResearchProgram
-from lutlock_fpga.papers.units import Paper
+from lutlock_fpga.papers.units import BY_NAME, Paper
 
 LI, WU = CONFIGURATIONS["li_projective_ssmm"], CONFIGURATIONS["wu_p192"]
 ANANYI = CONFIGURATIONS["ananyi_jacobian_p192"]
@@ -117,6 +117,24 @@ def test_bad_input_is_refused():
         for opcode, payload, status in ((wire.Opcode.LOAD, bytes(6), "0x03"), (2, b"", "0x02")):
             with pytest.raises(DeviceFailure, match=status):
                 simulated.call(opcode, payload)
+
+
+@pytest.mark.parametrize(
+    ("configuration", "changes", "message"),
+    [
+        (WU, {"multipliers": 2}, "only one wu_multiplier"),
+        (LI, {"multiplier": BY_NAME["islam_design_2"]}, "only one islam_design_2"),
+        (WU, {"divider": BY_NAME["li_divider"]}, "cannot divide in RNS"),
+        (WU, {"width": 224}, "has bases only for"),
+        (LI, {"multiplier": BY_NAME["li_divider"]}, "li_divider is no multiplier"),
+        (LI, {"divider": BY_NAME["li_imm"]}, "li_imm is no divider"),
+        (LI, {"multipliers": 0}, "must be a multiplier"),
+        (LI, {"dividers": 3}, "is 1 or 2"),
+    ],
+)
+def test_units_that_cannot_work_together_are_refused(configuration, changes, message):
+    with pytest.raises(ValueError, match=message):
+        replace(configuration.datapath, **changes)
 
 
 def test_the_elgamal_example(capsys):

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from lutlock_driver.curves import SECP256K1, Curve
 from lutlock_fpga.microcode.units import WORD_BITS, Units
-from lutlock_fpga.papers.units import BY_NAME, Format, Unit
+from lutlock_fpga.papers.units import BY_NAME, Format, Kind, Unit
 
 ROM_BITS = 13
 
@@ -17,6 +17,22 @@ class Datapath:
     divider: Unit | None = None
     """Without one, an inverse is a power."""
     dividers: int = 1
+
+    def __post_init__(self) -> None:
+        multiplier, divider = self.multiplier, self.divider
+        for unit, kind in ((multiplier, Kind.MULTIPLIER), (divider, Kind.DIVIDER)):
+            if unit and unit.kind != kind:
+                raise ValueError(f"{unit.name} is no {kind.name.lower()}")
+        if self.multipliers < 1 or self.dividers not in (1, 2):
+            raise ValueError("there must be a multiplier, and `dividers` is 1 or 2")
+        # Copies are dealt their work in turn. One that finished early would overwrite another's
+        # product, and one in RNS would get only its share of the prime's constants.
+        if self.multipliers > 1 and (self.in_rns or not multiplier.constant_time):
+            raise ValueError(f"a build can have only one {multiplier.name}")
+        if self.in_rns and divider:
+            raise ValueError(f"{divider.name} cannot divide in RNS")
+        if self.in_rns and self.width not in multiplier.widths:
+            raise ValueError(f"{multiplier.name} has bases only for {multiplier.widths} bits")
 
     @property
     def in_rns(self) -> bool:
