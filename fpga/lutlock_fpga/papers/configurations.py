@@ -38,8 +38,6 @@ class Configuration:
     ) -> Outcome:
         """x and y of a multiple of `point`, or of the generator. Not for a secret scalar."""
         curve = self.curve
-        if not 0 < scalar < curve.n:
-            raise ValueError(f"the scalar is not in 1 … n - 1 for {curve.name}")
         x, y = point or (curve.gx, curve.gy)
         if (y * y - x**3 - curve.a * x - curve.b) % curve.p:
             raise ValueError(f"the point is not on {curve.name}")

@@ -8,6 +8,7 @@ import secrets
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import wraps
 from itertools import count
 from typing import Self
 
@@ -74,10 +75,16 @@ class Plan:
     def multiple(self, register: Register) -> int:
         return (-1 if register.negated else 1) * self._multiples[register.number] % self.order
 
+    def check_writable(self, register: Register) -> None:
+        """An input has room for only two coordinates, and a multiple of the generator has none."""
+        if register.negated or register in self.inputs or register in self.fixed:
+            raise ValueError("a target or an output must come from `register()`, with no sign")
+
     def double(self, target: Register, p: Register) -> None:
         self.add(target, p, p)
 
     def add(self, target: Register, p: Register, q: Register) -> None:
+        self.check_writable(target)
         first, second = self.multiple(p), self.multiple(q)
         self._multiples[target.number] = (first + second) % self.order
         if not self.multiple(target):
@@ -106,6 +113,17 @@ Method = Callable[[Plan, int, Register], Register]
 """Plans a scalar's multiple of a point, and returns the register that will hold it."""
 
 
+def _method(method: Method) -> Method:
+    @wraps(method)
+    def checked(plan: Plan, scalar: int, point: Register) -> Register:
+        if not 0 < scalar < plan.order:
+            raise ValueError("the scalar is not in 1 … n - 1")
+        return method(plan, scalar, point)
+
+    return checked
+
+
+@_method
 def right_to_left(plan: Plan, scalar: int, point: Register) -> Register:
     """Li's Algorithm 5. A bit's addition does not wait for its doubling."""
     total, power = plan.register(), plan.register()
@@ -119,10 +137,12 @@ def right_to_left(plan: Plan, scalar: int, point: Register) -> Register:
     return total
 
 
+@_method
 def left_to_right(plan: Plan, scalar: int, point: Register) -> Register:
     return _by_digits(plan, _bits(scalar), point)
 
 
+@_method
 def combined(plan: Plan, scalar: int, point: Register) -> Register:
     """Hossain's PDPA: each bit doubles and adds at once, and chooses which result to keep."""
     total, unwanted = plan.register(), plan.register()
@@ -133,14 +153,17 @@ def combined(plan: Plan, scalar: int, point: Register) -> Register:
     return total
 
 
+@_method
 def naf(plan: Plan, scalar: int, point: Register) -> Register:
     return _by_digits(plan, non_adjacent_form(scalar), point)
 
 
+@_method
 def window_naf(plan: Plan, scalar: int, point: Register) -> Register:
     return _by_digits(plan, non_adjacent_form(scalar, WINDOW), point)
 
 
+@_method
 def sliding_window(plan: Plan, scalar: int, point: Register) -> Register:
     """Windows of the NAF, from the top. Each ends on a digit that is not zero, and becomes it."""
     digits = non_adjacent_form(scalar)
@@ -155,6 +178,7 @@ def sliding_window(plan: Plan, scalar: int, point: Register) -> Register:
     return _by_digits(plan, digits, point)
 
 
+@_method
 def fixed_base(plan: Plan, scalar: int, point: Register) -> Register:
     """Brickell, Gordon, McCurley and Wilson, "Fast exponentiation with precomputation"."""
     if point not in plan.fixed:

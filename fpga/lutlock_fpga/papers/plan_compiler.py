@@ -22,6 +22,10 @@ def compile_plan(
     plan: Plan, outputs: Sequence[Register], datapath: Datapath, curve: Curve, system: Coordinates
 ) -> ResearchProgram:
     """It reads x and y of each of the plan's inputs, and writes those of each output."""
+    for register in outputs:
+        plan.check_writable(register)  # It is made affine in its place.
+    if len(set(outputs)) < len(outputs):
+        raise ValueError("a register is among the outputs twice")
     if not all(map(plan.multiple, outputs)):
         raise ValueError("the result is the point at infinity")
     program = ResearchProgram(datapath, curve)

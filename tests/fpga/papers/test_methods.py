@@ -6,8 +6,9 @@ from hypothesis import strategies as st
 
 from lutlock_driver.curves import P192, P256, P521
 from lutlock_fpga.papers import methods
-from lutlock_fpga.papers.configurations import typical_scalar
+from lutlock_fpga.papers.configurations import CONFIGURATIONS, MIXED, typical_scalar
 from lutlock_fpga.papers.methods import Plan
+from lutlock_fpga.papers.plan_compiler import compile_plan
 
 METHODS = (
     *(methods.right_to_left, methods.left_to_right, methods.combined, methods.naf),
@@ -71,3 +72,25 @@ def test_the_fixed_base_is_the_generator():
     plan = Plan(P256.n)
     with pytest.raises(ValueError, match="only the generator"):
         methods.fixed_base(plan, 5, plan.input())
+
+
+@each_method
+@pytest.mark.parametrize("scalar", [-5, 0, P192.n])
+def test_a_scalar_out_of_range_is_refused(method, scalar):
+    plan = Plan(P192.n)
+    with pytest.raises(ValueError, match="the scalar is not in"):
+        method(plan, scalar, plan.generator())
+
+
+def test_only_a_plain_register_can_be_a_target_or_an_output():
+    plan, datapath = Plan(P192.n), CONFIGURATIONS["wu_p192"].datapath
+    point = plan.input()
+    total = methods.naf(plan, 5, point)
+    for register in (point, plan.generator(), -total):
+        with pytest.raises(ValueError, match="must come from"):
+            plan.double(register, total)
+        with pytest.raises(ValueError, match="must come from"):
+            compile_plan(plan, [register], datapath, P192, MIXED)
+    for outputs, message in (([total, total], "twice"), ([plan.register()], "infinity")):
+        with pytest.raises(ValueError, match=message):
+            compile_plan(plan, outputs, datapath, P192, MIXED)
