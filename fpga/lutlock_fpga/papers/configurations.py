@@ -8,7 +8,7 @@ from lutlock_driver.curves import P192, P224, P256, P384, P521, SECP256K1, Curve
 from lutlock_fpga.papers import coordinates, methods
 from lutlock_fpga.papers.coordinates import Coordinates
 from lutlock_fpga.papers.methods import Method, Plan
-from lutlock_fpga.papers.plan_compiler import compile_plan
+from lutlock_fpga.papers.plan_runner import run_plan
 from lutlock_fpga.papers.research.datapath import Datapath
 from lutlock_fpga.papers.research.device import Outcome, ResearchDevice
 from lutlock_fpga.papers.units import BY_NAME, Paper, Reported
@@ -37,15 +37,11 @@ class Configuration:
         self, device: ResearchDevice, scalar: int, point: tuple[int, int] | None = None
     ) -> Outcome:
         """x and y of a multiple of `point`, or of the generator. Not for a secret scalar."""
-        curve = self.curve
-        x, y = point or (curve.gx, curve.gy)
-        if (y * y - x**3 - curve.a * x - curve.b) % curve.p:
-            raise ValueError(f"the point is not on {curve.name}")
-        plan = Plan(curve.n)
+        curve, plan = self.curve, Plan(self.curve.n)
         fixed = self.method is methods.fixed_base and not point
         result = self.method(plan, scalar, plan.generator() if fixed else plan.input())
-        program = compile_plan(plan, [result], self.datapath, curve, self.system)
-        return device.run(program, [] if fixed else [x, y])
+        inputs = [] if fixed else [point or (curve.gx, curve.gy)]
+        return run_plan(device, curve, self.system, plan, inputs, [result])
 
 
 def typical_scalar(curve: Curve) -> int:

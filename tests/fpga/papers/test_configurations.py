@@ -13,6 +13,7 @@ from lutlock_fpga import design
 from lutlock_fpga.papers import coordinates, methods, results
 from lutlock_fpga.papers.configurations import CONFIGURATIONS, ROUTED
 from lutlock_fpga.papers.plan_compiler import generator_multiple
+from lutlock_fpga.papers.plan_runner import points, run_plan
 from lutlock_fpga.papers.research import device, wire
 from lutlock_fpga.papers.research.program import ResearchProgram
 from lutlock_fpga.papers.units import BY_NAME, Paper
@@ -77,6 +78,22 @@ def test_a_sum_that_turns_out_to_be_a_doubling():
     check(replace(ANANYI, method=methods.naf), [P192.n - 2])
 
 
+@pytest.mark.parametrize("system", SYSTEMS, ids=lambda system: system.__name__)
+def test_inputs_that_turn_out_equal_or_opposite_give_no_wrong_sum(system):
+    plan = methods.Plan(P192.n)
+    plan.add(total := plan.register(), plan.input(), plan.input())
+
+    def add(*logarithms):
+        inputs = [generator_multiple(P192, each % P192.n) for each in logarithms]
+        return points(run_plan(simulated, P192, system(), plan, inputs, [total]))
+
+    with device.simulated(ANANYI.datapath) as simulated:
+        assert add(3, 4) == [generator_multiple(P192, 7)]
+        for other in (3, -3):
+            with pytest.raises(ValueError, match="equal or opposite"):
+                add(3, other)
+
+
 def test_one_build_changes_its_prime_between_programs():
     with device.simulated(ANANYI.datapath) as simulated:
         for curve in (P384, P192, P384):
@@ -114,6 +131,10 @@ def test_bad_input_is_refused():
             ANANYI.multiply(simulated, 1, (P192.gx, P192.gy + 1))
         with pytest.raises(ValueError, match="cannot work on secp256k1"):
             replace(ANANYI, curve=SECP256K1).multiply(simulated, 1)
+        with pytest.raises(ValueError, match="for another build"):
+            simulated.run(ResearchProgram(LI.datapath, P192))
+        with pytest.raises(ValueError, match="reads 0 numbers, not 1"):
+            simulated.run(ResearchProgram(ANANYI.datapath, P192), [1])
         for opcode, payload, status in ((wire.Opcode.LOAD, bytes(6), "0x03"), (2, b"", "0x02")):
             with pytest.raises(DeviceFailure, match=status):
                 simulated.call(opcode, payload)

@@ -51,6 +51,10 @@ class ResearchDevice:
     def run(self, program: ResearchProgram, inputs: Sequence[int] = ()) -> Outcome:
         """Loads the program and its constants, and runs it once."""
         curve = program.curve
+        if program.datapath != self.datapath:
+            raise ValueError("the program was compiled for another build")
+        if len(inputs) != (wanted := program.request_size // curve.size):
+            raise ValueError(f"the program reads {wanted} numbers, not {len(inputs)}")
         if not all(0 <= each < curve.p for each in inputs):
             raise ValueError(f"an input is not in 0 … p - 1 for {curve.name}")
         if curve != self._curve:

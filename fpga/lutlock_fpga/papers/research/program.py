@@ -70,7 +70,7 @@ class ResearchProgram(Program):
         super().__init__(datapath.units(curve))
         self.datapath, self.curve = datapath, curve
         self.radix = datapath.multiplier.radix(datapath.width)
-        self._read = self._written = 0
+        self.request_size = self._written = 0
         self.label(self.on_cleanup)
         self.stop()
         self.label(self.on_command)
@@ -161,8 +161,8 @@ class ResearchProgram(Program):
 
     def _next_input(self, size: int) -> Integer:
         self.label(Block())
-        integer = self.load(_field(self._read, size, "inputs"))
-        self._read += size
+        integer = self.load(_field(self.request_size, size, "inputs"))
+        self.request_size += size
         return integer
 
     def _convert(self, op: rns.Op, variable: Variable, b: int = ZERO) -> None:
