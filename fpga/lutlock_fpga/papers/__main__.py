@@ -2,9 +2,11 @@
 
 import argparse
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 
-from lutlock_driver.curves import CURVES
+from lutlock_driver.curves import CURVES, SECP256K1
+from lutlock_driver.errors import DeviceFailure
 from lutlock_fpga.microcode.graph import CompileError
 from lutlock_fpga.papers import report, results, thesis
 from lutlock_fpga.papers.configurations import CONFIGURATIONS
@@ -12,7 +14,8 @@ from lutlock_fpga.papers.research import device
 from lutlock_fpga.simulator.verilator import SimulatorError
 from lutlock_fpga.synthesis import SynthesisError
 
-_CURVES = {curve.name: curve for curve in CURVES}
+_CURVES = {curve.name: curve for curve in CURVES if curve != SECP256K1}
+"""Those that Ananyi's multiplier can reduce by."""
 
 
 def measure(arguments: argparse.Namespace) -> None:
@@ -41,8 +44,9 @@ def assemble(arguments: argparse.Namespace) -> None:
     """Run a program in the notation of Ananyi's thesis, on Ananyi's units."""
     source = arguments.file.read_text(encoding="utf-8-sig")
     curve, values = _CURVES[arguments.curve], dict(arguments.values)
-    if len(values) < len(arguments.values):
-        raise ValueError("a name is given two values")
+    for name, value in arguments.values:
+        if value != values[name]:
+            raise ValueError(f"{name} is given two values")
     with device.simulated(CONFIGURATIONS["ananyi_jacobian_p256"].datapath) as simulated:
         _show(*thesis.run(simulated, curve, source, values, arguments.show))
 
@@ -62,7 +66,11 @@ def assignment(text: str) -> tuple[str, int]:
     return name, hexadecimal(value)
 
 
-def main() -> None:
+def names(text: str) -> list[str]:
+    return text.replace(",", " ").split()
+
+
+def main(words: Sequence[str] | None = None) -> None:
     parser = argparse.ArgumentParser(prog="python -m lutlock_fpga.papers", description=__doc__)
     commands = parser.add_subparsers(required=True)
     parsers = {}
@@ -75,15 +83,22 @@ def main() -> None:
     parsers[multiply].add_argument("configuration", choices=CONFIGURATIONS, metavar="CONFIGURATION")
     parsers[multiply].add_argument("scalar", type=hexadecimal, metavar="HEX")
     parsers[assemble].add_argument("file", type=Path)
-    parsers[assemble].add_argument("values", nargs="*", type=assignment, metavar="NAME=HEX")
+    parsers[assemble].add_argument("values", nargs="+", type=assignment, metavar="NAME=HEX")
     parsers[assemble].add_argument("--curve", choices=_CURVES, default="P-256")
     parsers[assemble].add_argument(
-        "--show", nargs="+", default=(), metavar="NAME", help="by default, all that it writes"
+        "--show", type=names, default=(), metavar="A,B", help="by default, all that it writes"
     )
-    arguments = parser.parse_args()
+    arguments = parser.parse_args(words)
     try:
         arguments.command(arguments)
-    except (SynthesisError, SimulatorError, CompileError, ValueError, OSError) as error:
+    except (
+        SynthesisError,
+        SimulatorError,
+        CompileError,
+        DeviceFailure,
+        ValueError,
+        OSError,
+    ) as error:
         sys.exit(str(error))
 
 

@@ -19,7 +19,7 @@ from lutlock_fpga.papers.research.device import ResearchDevice
 from lutlock_fpga.papers.research.program import ResearchProgram
 
 _ARITHMETIC = {"ADD": operator.add, "SUB": operator.sub, "MULT": operator.mul}
-_OPERANDS = {**dict.fromkeys(_ARITHMETIC, 3), "INV": 2, "JUMP": 1, "STOP": 0}
+_OPERANDS = {**dict.fromkeys(_ARITHMETIC, "a, b, r"), "INV": "a, r", "JUMP": "label", "STOP": ""}
 _LINE = re.compile(r"\s*(?:(\w+)\s*[:.])?\s*(\S*)(.*)")
 
 
@@ -46,6 +46,8 @@ def run(
     """The outputs, which by default are all that it writes, and the cycles that it took."""
     if not (statements := list(_parse(source))):
         raise CompileError("the program has no instructions")
+    if outside := [name for name, value in values.items() if not 0 <= value < curve.p]:
+        raise ValueError(f"{outside[0]} is not in 0 … p - 1 for {curve.name}")
     written = _check(statements, values)
     if unknown := [name for name in outputs if name not in written and name not in values]:
         raise CompileError(f"the program never writes {unknown[0]}")
@@ -82,8 +84,8 @@ def _parse(source: str) -> Iterator[Statement]:
         label, mnemonic, operands = match[1], match[2].upper(), match[3].replace(",", " ").split()
         if mnemonic and mnemonic not in _OPERANDS:
             raise CompileError(f"line {number}: {match[2]!r} is not one of {', '.join(_OPERANDS)}")
-        if len(operands) != _OPERANDS.get(mnemonic, 0):
-            raise CompileError(f"line {number}: {mnemonic} takes {_OPERANDS[mnemonic]} operands")
+        if len(operands) != len((wanted := _OPERANDS.get(mnemonic, "")).split()):
+            raise CompileError(f"line {number}: {mnemonic} takes {wanted or 'no operands'}")
         if label or mnemonic:
             yield Statement(number, label, mnemonic, operands)
 

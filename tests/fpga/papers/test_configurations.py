@@ -129,6 +129,8 @@ def test_bad_input_is_refused():
                 ANANYI.multiply(simulated, scalar)
         with pytest.raises(ValueError, match="not on P-192"):
             ANANYI.multiply(simulated, 1, (P192.gx, P192.gy + 1))
+        with pytest.raises(ValueError, match="an input is not in"):
+            ANANYI.multiply(simulated, 1, (P192.gx, P192.gy + P192.p))
         with pytest.raises(ValueError, match="cannot work on secp256k1"):
             replace(ANANYI, curve=SECP256K1).multiply(simulated, 1)
         with pytest.raises(ValueError, match="for another build"):

@@ -6,8 +6,10 @@ import random
 import pytest
 
 from lutlock_driver.curves import P192, P224, P256, P384, P521
+from lutlock_fpga import design
 from lutlock_fpga.microcode.graph import CompileError
 from lutlock_fpga.papers import thesis
+from lutlock_fpga.papers.__main__ import main
 from lutlock_fpga.papers.configurations import CONFIGURATIONS
 from lutlock_fpga.papers.research.device import simulated
 
@@ -53,7 +55,8 @@ def test_jumps_and_stops_however_they_are_written(device):
     [
         ("STOP\nDIV X, X, X", "line 2: 'DIV' is not one of ADD"),
         ("; nothing", "has no instructions"),
-        ("ADD X, X", "line 1: ADD takes 3 operands"),
+        ("ADD X, X", "line 1: ADD takes a, b, r"),
+        ("STOP X", "line 1: STOP takes no operands"),
         ("ADD X, Y, X", "line 1: Y has no value"),
         ("JUMP on\nADD X, X, Y\non: ADD Y, Y, X", "line 3: Y has no value"),
         ("JUMP away", "line 1: there is no label away"),
@@ -68,7 +71,23 @@ def test_mistakes_are_named(device, source, message):
 
 
 def test_a_value_must_be_a_residue_and_an_output_must_exist(device):
-    with pytest.raises(ValueError, match="an input is not in"):
+    with pytest.raises(ValueError, match="X is not in"):
         thesis.run(device, P192, "ADD X, X, X", {"X": P192.p})
     with pytest.raises(CompileError, match="never writes Z"):
         thesis.run(device, P192, "ADD X, X, X", {"X": 1}, ["Z"])
+
+
+SLOPE = "assemble", str(design.RTL.parent / "examples" / "slope.txt")
+POINTS = "X1=1", "Y1=8", "X2=3", "Y2=2"
+OPTIONS = "--curve", "P-192", "--show", "Run,Slope"
+
+
+@pytest.mark.parametrize("words", [(*POINTS, *OPTIONS), (*OPTIONS, *POINTS)])
+def test_the_command_takes_its_options_before_or_after_the_values(words, capsys):
+    main([*SLOPE, *words])
+    assert capsys.readouterr().out.splitlines()[:-1] == ["Run = 2", f"Slope = {P192.p - 3:x}"]
+
+
+def test_the_command_says_which_name_has_two_values():
+    with pytest.raises(SystemExit, match="X2 is given two values"):
+        main([*SLOPE, *POINTS, "X2=4"])
