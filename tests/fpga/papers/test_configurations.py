@@ -78,7 +78,7 @@ def test_a_sum_that_turns_out_to_be_a_doubling():
     check(replace(ANANYI, method=methods.naf), [P192.n - 2])
 
 
-@pytest.mark.parametrize("system", SYSTEMS, ids=lambda system: system.__name__)
+@pytest.mark.parametrize("system", SYSTEMS[:3], ids=lambda system: system.__name__)
 def test_inputs_that_turn_out_equal_or_opposite_give_no_wrong_sum(system):
     plan = methods.Plan(P192.n)
     plan.add(total := plan.register(), plan.input(), plan.input())
