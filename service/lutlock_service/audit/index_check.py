@@ -90,5 +90,5 @@ def _bits(some: Iterable[postings.Posting]) -> defaultdict[tuple[int, int], int]
     found: defaultdict[tuple[int, int], int] = defaultdict(int)
     for term, seq, traits, records in some:
         with suppress(TypeError):
-            found[term, traits] |= int.from_bytes(records, "little") << seq % postings.BLOCK
+            found[term, traits] |= postings.bits_of(records) << seq % postings.BLOCK
     return found

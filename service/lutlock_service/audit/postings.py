@@ -16,6 +16,7 @@ them, but hides none.
 The store's revision is this format's version: a change to a size or a hash needs a migration.
 """
 
+import struct
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain
@@ -45,7 +46,11 @@ _TRAIT = 0x7FFF
 _TRAIT_SHIFTS = {"action": 1, "principal": 16, "key_id": 31}
 
 Posting = tuple[int, int, int, bytes]
-"""`term`, `seq`, `traits` and `records`, whose bit n, little-endian, is for record `seq` + n."""
+"""`term`, `seq`, `traits` and `records`, which holds each record's distance from the first, `seq`.
+
+They are little-endian, in the shorter of two forms: a bitmap, or a list of 16-bit numbers. The
+first distance is 0, so only a list begins with a zero byte.
+"""
 Part = list[tuple[int, int, int, int]]
 """Pieces of postings: a subject, traits, `seq`, and `records` as a number."""
 
@@ -124,10 +129,27 @@ def merge(block: int, pieces: Iterable[Part]) -> list[Posting]:
             bits |= piece[3] << piece[2] - first
             continue
         if bits > 0:
-            records = b"\1" if bits == 1 else bits.to_bytes((bits.bit_length() + 7) // 8, "little")
-            found.append((span | subject, first, traits, records))
+            found.append((span | subject, first, traits, b"\1" if bits == 1 else _written(bits)))
         subject, traits, first, bits = piece
     return found
+
+
+def _written(bits: int) -> bytes:
+    if bits.bit_length() <= 16 * bits.bit_count():
+        return bits.to_bytes((bits.bit_length() + 7) // 8, "little")
+    distances = []
+    while bits:
+        distances.append(highest := bits.bit_length() - 1)
+        bits ^= 1 << highest
+    return struct.pack(f"<{len(distances)}H", *reversed(distances))
+
+
+def bits_of(records: bytes) -> int:
+    """Bit n is for record `seq` + n."""
+    if records[:1] != b"\0":
+        return int.from_bytes(records, "little")
+    distances = struct.unpack_from(f"<{min(len(records) // 2, BLOCK)}H", records)
+    return sum(1 << distance for distance in set(distances))
 
 
 def candidates(
@@ -137,7 +159,7 @@ def candidates(
     blocks: defaultdict[int, int] = defaultdict(int)
     for seq, traits, records in postings:
         gone = max(0, (after if traits & KEPT else max(after, pruned)) + 1 - seq)
-        if bits := int.from_bytes(records, "little") >> gone:
+        if bits := bits_of(records) >> gone:
             blocks[seq - seq % BLOCK] |= bits << (seq % BLOCK + gone)
     for start, bits in blocks.items():
         bits &= (1 << BLOCK) - 1  # Any beyond the block would be out of order.

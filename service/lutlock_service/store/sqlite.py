@@ -5,6 +5,7 @@ import sqlite3
 import time
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, partial
+from itertools import chain
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -24,6 +25,7 @@ _WRITER_PRAGMAS = (
     "wal_autocheckpoint = 500",  # Pages. A longer checkpoint holds up requests for longer.
     "journal_size_limit = 67108864",  # A long snapshot grows the WAL, and this shrinks it again.
 )
+_ROWS_A_STATEMENT = 16
 _ERASE_TIMEOUT_MS = 20
 _COARSEST_TICK = 2.0
 """Seconds within which two changes to a folder may be given the same time."""
@@ -185,11 +187,15 @@ def insert_many(connection: Connection, table: Table, rows: Sequence[Sequence[An
     if not driver.in_transaction:
         connection.begin()
     try:
-        driver.executemany(_insert(table), rows)
+        for start in range(0, len(rows), _ROWS_A_STATEMENT):
+            some = rows[start : start + _ROWS_A_STATEMENT]
+            driver.execute(_insert(table, len(some)), list(chain.from_iterable(some)))
     except sqlite3.Error as error:
-        raise DBAPIError(_insert(table), None, error) from error
+        raise DBAPIError(_insert(table, 1), None, error) from error
 
 
 @cache
-def _insert(table: Table) -> str:
-    return str(insert(table).compile(dialect=sqlite.dialect()))
+def _insert(table: Table, count: int) -> str:
+    """Any failure ends the transaction, so SQLite need keep no means to undo just the statement."""
+    statement = str(insert(table).prefix_with("OR FAIL").compile(dialect=sqlite.dialect()))
+    return statement + f", ({', '.join('?' * len(table.c))})" * (count - 1)
