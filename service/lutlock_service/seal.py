@@ -9,6 +9,7 @@ The unseal key can therefore be changed without touching anything else. Workers 
 import os
 from dataclasses import dataclass, field
 from functools import cached_property
+from hashlib import blake2s
 
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey
@@ -54,8 +55,8 @@ class StoreKeys:
 class AuditKeys:
     signing: Ed25519PrivateKey
     """Signs the head of the log."""
-    tagging: bytes
-    """Tags each record, so that a rewritten chain shows where the rewriting began."""
+    tagger: blake2s
+    """Keyed. A copy tags each record, so that a rewritten chain shows where the rewriting began."""
 
     @cached_property
     def public_key(self) -> str:
@@ -78,7 +79,7 @@ class MasterKey:
 
     def audit_keys(self) -> AuditKeys:
         signing = Ed25519PrivateKey.from_private_bytes(self._derive("audit signing"))
-        return AuditKeys(signing=signing, tagging=self._derive("audit tagging"))
+        return AuditKeys(signing, blake2s(key=self._derive("audit tagging"), digest_size=16))
 
     def backup_key(self) -> X25519PrivateKey:
         """Backups are encrypted to its public half, so making one needs no secret."""

@@ -81,7 +81,7 @@ def softhsm_ecdh(folder):
             secret = derived[Attribute.VALUE]
             derived.destroy()
             if number % 499 == 0:
-                assert secret == secp256k1.ecdh(scalar, public[Attribute.EC_POINT][2:])[1:33]
+                assert secret == secp256k1.ecdh(scalar, public[Attribute.EC_POINT][2:])[:32]
             yield
 
 

@@ -23,13 +23,13 @@ def test_agrees_with_openssl(ours, theirs):
     scalar, peer = ours.to_bytes(32), Peer(theirs)
     assert secp256k1.public_key(scalar).hex() == Peer(ours).public_key
     shared = secp256k1.ecdh(scalar, bytes.fromhex(peer.public_key))
-    assert shared.hex() == Peer(ours * theirs % N).public_key
+    assert "04" + shared.hex() == Peer(ours * theirs % N).public_key
 
 
 def test_the_papers_example(vectors):
     case = json.loads((vectors / "li-2023-secp256k1.json").read_text())["ecdh"]
     shared = secp256k1.ecdh(bytes.fromhex(case["alice_private"]), bytes.fromhex(case["bob_public"]))
-    assert shared.hex() == case["shared_point"]
+    assert "04" + shared.hex() == case["shared_point"]
 
 
 @pytest.mark.parametrize("scalar", [bytes(32), N.to_bytes(32), b"\x01" * 31, b"\x01" * 33])

@@ -52,7 +52,9 @@ def link_kept(previous: bytes, row: Sequence[Any]) -> bytes:
 
 
 def tag(digest: bytes, keys: AuditKeys) -> bytes:
-    return hashlib.blake2s(digest, key=keys.tagging, digest_size=16).digest()
+    tagger = keys.tagger.copy()
+    tagger.update(digest)
+    return tagger.digest()
 
 
 class Head(NamedTuple):

@@ -135,13 +135,14 @@ def merge(block: int, pieces: Iterable[Part]) -> list[Posting]:
 
 
 def _written(bits: int) -> bytes:
-    if bits.bit_length() <= 16 * bits.bit_count():
-        return bits.to_bytes((bits.bit_length() + 7) // 8, "little")
-    distances = []
+    as_bitmap, as_list = (bits.bit_length() + 7) // 8, 2 * bits.bit_count()
+    if as_bitmap <= as_list:
+        return bits.to_bytes(as_bitmap, "little")
+    distances = 0
     while bits:
-        distances.append(highest := bits.bit_length() - 1)
-        bits ^= 1 << highest
-    return struct.pack(f"<{len(distances)}H", *reversed(distances))
+        highest = bits.bit_length() - 1
+        distances, bits = distances << 16 | highest, bits ^ 1 << highest
+    return distances.to_bytes(as_list, "little")
 
 
 def bits_of(records: bytes) -> int:

@@ -21,12 +21,12 @@ class Pin(StrEnum):
 class Fallback:
     def __init__(self, custody: Custody, *, has_devices: bool) -> None:
         self._custody = custody
-        self._has_devices = has_devices
+        self.has_devices = has_devices
 
     async def run(self, job: Job[T], pin: Pin | None) -> tuple[T, BackendName]:
         if pin is Pin.DEVICE or not isinstance(job.key, HostKey):
             return await self.run_on_device(job, pin)
-        if pin is None and self._has_devices and job.is_alike_on_device:
+        if pin is None and self.has_devices and job.is_alike_on_device:
             try:
                 return await self._custody.compute(job, can_fall_back=True)
             except Refusal:

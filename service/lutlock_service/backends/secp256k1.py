@@ -45,10 +45,11 @@ def public_key(scalar: bytes) -> bytes:
 
 
 def ecdh(scalar: bytes, peer: bytes) -> bytes:
+    """The shared point, as `x ‖ y`."""
     point = _parse(peer)
     if point is None:
         raise ValueError("The point is not on the curve")
-    shared = ffi.new("unsigned char[]", _POINT_SIZE)
+    shared = ffi.new("unsigned char[64]")
     # On failure the library still writes a point, so the result must not be ignored.
     if len(scalar) != _FIELD_SIZE or not lib.secp256k1_ecdh(
         _CONTEXT, shared, point, scalar, _copy_point, ffi.NULL
@@ -138,9 +139,8 @@ def _require(success: int) -> None:
 
 def _write_point(output: Any, x: Any, y: Any, _data: Any) -> int:
     """Stands where `secp256k1_ecdh` expects a hash function."""
-    output[0] = 4
-    ffi.memmove(output + 1, x, _FIELD_SIZE)
-    ffi.memmove(output + 1 + _FIELD_SIZE, y, _FIELD_SIZE)
+    ffi.memmove(output, x, _FIELD_SIZE)
+    ffi.memmove(output + _FIELD_SIZE, y, _FIELD_SIZE)
     return 1
 
 

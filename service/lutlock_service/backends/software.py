@@ -26,5 +26,5 @@ def public_key(curve: Curve, scalar: bytes) -> bytes:
 def ecdh(curve: Curve, scalar: bytes, peer: bytes) -> bytes:
     """`x ‖ y` on secp256k1. Elsewhere only x, which is all that OpenSSL gives."""
     if curve == SECP256K1:
-        return secp256k1.ecdh(scalar, peer)[1:]
+        return secp256k1.ecdh(scalar, peer)
     return openssl.shared_x(curve, scalar, peer)

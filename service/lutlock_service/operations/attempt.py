@@ -145,11 +145,11 @@ class Attempt:
 
     def entry(self) -> Entry:
         return Entry(
-            str(self.operation.action),  # Enums are slow to encode and to store.
+            self.operation.action._value_,  # Enums are slow to encode and to store.
             self.token.id,
             OK if self._refusal is None else self._refusal.code,
             self.key_id,
-            self._backend and str(self._backend),
+            self._backend and self._backend._value_,
             self._caller.request_id,
             self.input,
             self.detail,

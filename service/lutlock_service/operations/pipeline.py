@@ -56,7 +56,10 @@ class Pipeline:
         attempts = [Attempt(self._means, caller, operation) for operation in operations]
         await self._means.cache.preload(filter(None, (getattr(op, "key", "") for op in operations)))
         queue = iter(attempts)
-        await asyncio.gather(*(self._lane(queue) for _ in range(BATCH_LANES)))
+        if self._means.backends.has_devices:
+            await asyncio.gather(*(self._lane(queue) for _ in range(BATCH_LANES)))
+        else:
+            await self._lane(queue)
         receipts = await self._custody.commit([attempt.entry() for attempt in attempts])
         self._means.cache.advance(receipts[-1].epoch)
         outcomes = list(map(Attempt.release, attempts, receipts))

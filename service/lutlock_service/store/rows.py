@@ -6,13 +6,15 @@ holds the record of a later change, and `audit verify` finds it either way.
 """
 
 import hmac
-import json
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache
 from itertools import islice
 from typing import Any, TypeVar, cast
 
+from cryptography.hazmat.primitives.hashes import SHA256
+from cryptography.hazmat.primitives.hmac import HMAC
+from pydantic_core import to_json
 from sqlalchemy import Boolean, Connection, Table, exists, select, union_all, update
 
 from lutlock_service.access.tokens import Role, Token, TokenState
@@ -45,12 +47,11 @@ _FLAGS = {
     kind: [place for place, column in enumerate(table.c) if isinstance(column.type, Boolean)]
     for kind, table in TABLES.items()
 }
-_canonical = json.JSONEncoder(separators=(",", ":")).encode
 
 
 class Rows:
     def __init__(self, mac_key: bytes) -> None:
-        self._mac_key = mac_key
+        self._keyed = HMAC(mac_key, SHA256())
 
     def find(self, connection: Connection, kind: type[R], column: str, value: str) -> R | None:
         return self.find_each(connection, kind, column, [value]).get(value)
@@ -123,11 +124,9 @@ class Rows:
     def authenticate(self, kind: type[R], stored: Sequence[Any]) -> R:
         *fields, mac = stored
         row = kind(*fields)
-        try:
-            genuine = hmac.compare_digest(mac, self._mac(row))
-        except TypeError:  # SQLite lets any column hold any type.
-            genuine = False
-        if not genuine:
+        # SQLite lets any column hold any type, and in JSON bytes would pass for text.
+        is_typed = type(mac) is bytes and bytes not in map(type, fields)
+        if not (is_typed and hmac.compare_digest(mac, self._mac(row))):
             raise _tampered(kind)
         return row
 
@@ -148,8 +147,9 @@ class Rows:
         return {**row._asdict(), "mac": self._mac(row)}
 
     def _mac(self, row: Row) -> bytes:
-        message = _canonical([TABLES[type(row)].name, *row])
-        return hmac.digest(self._mac_key, message.encode(), "sha256")
+        mac = self._keyed.copy()
+        mac.update(to_json([TABLES[type(row)].name, *row]))
+        return mac.finalize()
 
 
 @cache

@@ -46,7 +46,7 @@ def _read_data(text: object) -> bytes:
 
 
 def _read_key_material(key: object) -> Pasted:
-    if not isinstance(key, str | dict):
+    if not isinstance(key, (str, dict)):
         raise ValueError("must be a string, or a JWK as an object")
     return key
 
