@@ -5,7 +5,7 @@ from typing import Self
 
 from lutlock_driver.commands import DESCRIPTION, Profile, Status, Trait
 from lutlock_driver.curves import CURVES, Curve
-from lutlock_driver.errors import DeviceFailure, explain
+from lutlock_driver.errors import DeviceFailure, ResearchBuild, explain
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class DeviceInfo:
             raise DeviceFailure("the device did not describe itself")
         profile, mask, condition, traits, identity = DESCRIPTION.unpack(description)
         if traits & Trait.RESEARCH:
-            raise DeviceFailure(
+            raise ResearchBuild(
                 "the device is a research build, which can be reprogrammed and leaks its scalars: "
                 "load a production bitstream"
             )

@@ -59,6 +59,8 @@ class Device:
         self.info = info
         self.unlocked = False
         """Whether it takes device keys."""
+        self.was_sent_secret = False
+        """If so, it may be unlocked though it has not yet said so."""
 
     @classmethod
     async def open(
@@ -101,9 +103,11 @@ class Device:
 
     async def enrol(self) -> bytes:
         """The check value that `unlock` will need. Keep it with the device's identity."""
+        self.was_sent_secret = True
         return await self._result(Command.ENROL, self._credentials.unlock_secret)
 
     async def unlock(self, check_value: bytes) -> None:
+        self.was_sent_secret = True
         await self._result(Command.UNLOCK, self._credentials.unlock_secret + check_value)
         self.unlocked = True
 

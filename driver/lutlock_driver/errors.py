@@ -41,3 +41,7 @@ class Refused(Exception):  # noqa: N818
 
 class DeviceFailure(Exception):  # noqa: N818
     """The device timed out, garbled a frame, reported a fault, stopped or vanished."""
+
+
+class ResearchBuild(DeviceFailure):
+    """It answers, and must never be given a key."""

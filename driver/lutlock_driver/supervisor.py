@@ -8,7 +8,7 @@ from typing import Self
 from lutlock_driver import address
 from lutlock_driver.channel import DEADLINE
 from lutlock_driver.device import Device
-from lutlock_driver.errors import DeviceFailure
+from lutlock_driver.errors import DeviceFailure, ResearchBuild
 from lutlock_driver.known_answers import check_known_answers
 from lutlock_driver.session import Credentials
 
@@ -46,8 +46,10 @@ class Supervisor:
         self.url = url
         self.reason = "not yet opened"
         """Why the device is, or is not, in service."""
-        self.refusal: Unwelcome | None = None
-        """Set while that is because `admit` refused it."""
+        self.refusal: Exception | None = None
+        """Set while that is because it was refused, by `admit` or as a research build."""
+        self.left_unlocked = False
+        """Whether the last device was let go while it may have had its wrapping key."""
         self._credentials, self._admit = credentials, admit
         self._on_change = on_change
         self._deadline = deadline
@@ -64,7 +66,7 @@ class Supervisor:
         try:
             await self._attempted.wait()
         except asyncio.CancelledError:
-            self._task.cancel()
+            await self.__aexit__()
             raise
         return self
 
@@ -78,7 +80,7 @@ class Supervisor:
         while True:
             try:
                 await self._serve()
-            except Unwelcome as refusal:
+            except (Unwelcome, ResearchBuild) as refusal:
                 self._report(None, str(refusal), refusal)
                 await asyncio.sleep(_BACK_OFF_SECONDS[refusals])
                 refusals = min(refusals + 1, len(_BACK_OFF_SECONDS) - 1)
@@ -100,9 +102,10 @@ class Supervisor:
                 await device.ended(within=_HEARTBEAT_SECONDS)
                 await device.ping()
         finally:
+            self.left_unlocked = device.was_sent_secret and device.failure is None
             await device.close()
 
-    def _report(self, device: Device | None, reason: str, refusal: Unwelcome | None = None) -> None:
+    def _report(self, device: Device | None, reason: str, refusal: Exception | None = None) -> None:
         changed = device is not self._device or not self._attempted.is_set()
         changed |= refusal is not None and reason != self.reason
         self._device, self.reason, self.refusal = device, reason, refusal

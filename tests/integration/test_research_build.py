@@ -2,6 +2,7 @@
 
 import asyncio
 import subprocess
+from contextlib import ExitStack
 
 import pytest
 
@@ -13,7 +14,8 @@ from lutlock_fpga.papers.configurations import CONFIGURATIONS
 from lutlock_fpga.papers.research import design as research_design
 from lutlock_fpga.papers.research import device, wire
 from lutlock_fpga.simulator import launcher, verilator
-from tests.integration.processes import Server, lutlock
+from tests.integration.board import Board
+from tests.integration.processes import Server, lutlock, wait_for
 from tests.service.peer import Peer
 
 DATAPATH = CONFIGURATIONS["li_projective_ssmm"].datapath
@@ -33,6 +35,25 @@ def test_the_service_refuses_it_even_in_development(tmp_path):
             assert server.post("/v1/ecdh", **request)["backend"] == "software"
             pinned = server.http.post("/v1/ecdh", json=request | {"backend": "device"})
             assert pinned.status_code == 503
+
+
+def test_it_is_refused_and_recorded_in_place_of_an_enrolled_device(tmp_path):
+    link = tmp_path / "tty"
+    with ExitStack() as stack:
+        with Board(link, "--state", tmp_path / "board") as board:
+            server = stack.enter_context(Server(tmp_path, "--device", board.url))
+
+        def causes():
+            records = server.get("/v1/audit", action="device_down")["records"]
+            return " ".join(record["detail"] for record in records)
+
+        wait_for(causes)
+        research = stack.enter_context(launcher.run(device.build(DATAPATH)))
+        link.unlink(missing_ok=True)
+        link.symlink_to(research.url.removeprefix("serial://"))
+        wait_for(lambda: "research build" in causes(), 60)
+        enrolled = lutlock("device", "enrol", board.url, "--data-dir", server.data)
+        assert (enrolled.returncode, "research build" in enrolled.stderr) == (1, True)
 
 
 def test_a_production_device_knows_neither_opcode():

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import pytest
 
-from lutlock_driver import address
+from lutlock_driver import address, supervisor
 from lutlock_driver import keys as blobs
 from lutlock_driver.channel import Channel
 from lutlock_driver.commands import COMMAND_HEADER, Command, Opcode, Status
@@ -358,6 +358,31 @@ async def test_in_development_a_new_simulator_is_enrolled_unless_keys_need_the_o
     assert f"keep a copy of {root_file}" in caplog.text
 
 
+async def assert_ended(session, url):
+    """Even the session's own keys no longer reach the device."""
+    channel = Channel(address.parse(url).open())
+    request = session.seal(COMMAND_HEADER.pack(Command.DESCRIBE, 0))
+    assert (await channel.call(Opcode.SEALED, request)).status == Status.BAD_TAG
+    channel.end("done")
+
+
+async def test_sealing_locks_a_device_that_is_still_being_tested(directory, monkeypatch):
+    tested = asyncio.Queue()
+
+    async def endless_test(device):
+        tested.put_nowait(device)
+        await asyncio.Future()
+
+    with launcher.child(root=b"r" * 32) as simulator:
+        async with serving(directory, slot := Slot(simulator.url)) as service:
+            monkeypatch.setattr(supervisor, "check_known_answers", endless_test)
+            slot.device.fail("a glitch")
+            device = await tested.get()
+            assert device.unlocked
+            await service.custodian.seal()
+            await assert_ended(device._session, simulator.url)
+
+
 async def test_sealing_frees_the_port_and_drops_the_credentials(directory):
     def copies_in_memory():
         gc.collect()
@@ -371,11 +396,7 @@ async def test_sealing_frees_the_port_and_drops_the_credentials(directory):
             await service.custodian.seal()
             await until(lambda: copies_in_memory() == 1)
 
-            # Even the old session's keys no longer reach the device.
-            channel = Channel(address.parse(simulator.url).open())
-            request = session.seal(COMMAND_HEADER.pack(Command.DESCRIBE, 0))
-            assert (await channel.call(Opcode.SEALED, request)).status == Status.BAD_TAG
-            channel.end("done")
+            await assert_ended(session, simulator.url)
 
             await service.custodian.unseal(directory.unseal_key.read_text())
             await assert_works(service, key)

@@ -11,7 +11,7 @@ from sqlalchemy import Connection
 
 from lutlock_driver.description import DeviceInfo
 from lutlock_driver.device import Device
-from lutlock_driver.errors import DeviceFailure, Refused
+from lutlock_driver.errors import DeviceFailure, Refused, ResearchBuild
 from lutlock_fpga.simulator import launcher
 from lutlock_service import maintenance
 from lutlock_service.data_directory import DataDirectory
@@ -66,7 +66,7 @@ class Enrolling:
             # A server keeps hold of the port once the enrolled device is there.
             with database.transaction(self.directory.database, writable=False) as connection:
                 enrolment = self._register(connection).enrolment
-            if enrolment is None or self.replace:
+            if enrolment is None or self.replace or isinstance(failure, ResearchBuild):
                 raise
             self.check_identity(enrolment.identity)
             return Enrolled(enrolment, is_new=False, unreached=str(failure))
@@ -80,8 +80,8 @@ class Enrolling:
         while True:
             try:
                 return await Device.open(url, credentials=self.master.device_credentials())
-            except DeviceFailure:
-                if time.monotonic() > deadline:
+            except DeviceFailure as failure:
+                if time.monotonic() > deadline or isinstance(failure, ResearchBuild):
                     raise
             await asyncio.sleep(_RETRY_SECONDS)
 

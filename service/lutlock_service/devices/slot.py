@@ -86,15 +86,11 @@ class Slot:
             self.attempted.set()
 
     async def _keep_port(self, supervisor: Supervisor) -> None:
-        was_unlocked = False
         try:
             async with supervisor:
-                try:
-                    await asyncio.Future()
-                finally:
-                    was_unlocked = supervisor.device is not None and supervisor.device.unlocked
+                await asyncio.Future()
         finally:
-            if was_unlocked:
+            if supervisor.left_unlocked:
                 # A new session, even a stranger's, makes the device forget its wrapping key.
                 with suppress(DeviceFailure):
                     await (await Device.open(self.url)).close()
