@@ -18,6 +18,8 @@ _POINT_SIZE = 1 + 2 * _FIELD_SIZE
 _TAP_TWEAK = 2 * hashlib.sha256(b"TapTweak").digest()
 _EXTRAPARAMS_MAGIC = bytes.fromhex("da6fb38c")
 
+os.register_at_fork(after_in_child=GLOBAL_CONTEXT.reseed)  # Each worker has its own blinding.
+
 
 def _is_scalar(scalar: bytes) -> bool:
     return len(scalar) == _FIELD_SIZE and lib.secp256k1_ec_seckey_verify(_CONTEXT, scalar) == 1
