@@ -5,6 +5,8 @@ import itertools
 import random
 
 import pytest
+from hypothesis import example, given
+from hypothesis import strategies as st
 
 from lutlock_service import maintenance
 from lutlock_service.audit import index, postings, prune, search
@@ -116,7 +118,8 @@ def test_added_postings_hide_nothing(directory):
     grow(directory, 50)
     term = postings.Probe.of({"action": "sign"}).subject
     too_long, in_another_span = (1, bytes(8) + b"\xff" * 3), [(n, b"\1") for n in range(80, 94)]
-    for seq, records in (too_long, *in_another_span):
+    odd_list = 2, b"\0\0\xff\xff\xff\xff\1"
+    for seq, records in (too_long, odd_list, *in_another_span):
         sql(directory, "INSERT INTO audit_index VALUES (?, ?, 0, ?)", term, seq, records)
     with database.transaction(directory.database, writable=False) as connection:
         expected = [each for each in find(connection) if each[0].action == "sign"]
@@ -150,10 +153,22 @@ def test_rebuilding_spends_nothing_on_pruned_records(directory):
 def test_the_stored_format_is_that_of_this_revision():
     """If this fails, searches would miss the records of every existing store."""
     seq = 131072 + 4096
-    parts = postings.gather([(n, "p", "sign", "k", "d", None) for n in (seq, seq + 9)])
+    parts = postings.gather([(n, "p", "sign", "k", "d", None) for n in (seq, seq + 9, seq + 200)])
+    parts[0].append((8, 0, seq, 0b1011))
     stored = [(n, each) for n, part in enumerate(parts) for each in postings.merge(33, [part])]
     digest = hashlib.sha256(repr([*stored, postings.due_at(99), postings.STEP]).encode())
-    assert (schema.REVISION, digest.hexdigest()[:16]) == ("0001", "92e875a4e8654444")
+    assert (schema.REVISION, digest.hexdigest()[:16]) == ("0001", "eeecbea6f4dfd7af")
+
+
+@given(st.sets(st.integers(1, postings.BLOCK - 1), max_size=300))
+@example(set(range(postings.BLOCK)))
+@example({31})
+@example({32})
+def test_a_posting_names_its_records_in_two_bytes_each_at_most(distances):
+    seqs = [postings.BLOCK + distance for distance in sorted({0, *distances})]
+    [(_, *posting)] = postings.merge(1, [[(8, 0, seq, 1) for seq in seqs]])
+    assert list(postings.candidates([posting], 0, 0)) == seqs
+    assert len(posting[-1]) <= min(2 * len(seqs), postings.BLOCK // 8)
 
 
 def test_a_search_reads_only_its_matches_and_the_newest_records(directory, monkeypatch):
