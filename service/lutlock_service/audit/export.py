@@ -6,6 +6,7 @@
 """
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing
 from operator import itemgetter
 from pathlib import Path
 from typing import IO, Any, NamedTuple
@@ -74,7 +75,8 @@ def verify(
 def _check(start: Mark, path: Path, marks: Sequence[Mark], public_key: str | None) -> Head:
     try:
         walk = Walk(start.seq, bytes.fromhex(start.hash), marks)
-        head = _follow(walk, path)
+        with closing(Conduct()) as conduct:
+            head = _follow(walk, conduct, path)
         walk.end_at(head, public_key or head.public_key)
     except Tampered as fault:
         raise Tampered(f"{fault} See {path}.") from None
@@ -93,8 +95,8 @@ def _start(path: Path) -> Mark:
         ) from None
 
 
-def _follow(walk: Walk, path: Path) -> Head:
-    lines, conduct = _lines(path), Conduct()
+def _follow(walk: Walk, conduct: Conduct, path: Path) -> Head:
+    lines = _lines(path)
     next(lines)
     try:
         for line in lines:

@@ -45,8 +45,8 @@ def verify(
     if head.pruned_seq != 0 and not head.is_signed_by(public_key):
         raise Tampered("The head has a bad signature.")
 
-    with closing(IndexCheck(connection, head.seq)) as index:
-        judges = [Conduct().step, index.step] if with_index else [Conduct().step]
+    with closing(IndexCheck(connection, head.seq)) as index, closing(Conduct()) as conduct:
+        judges = [conduct.step, index.step] if with_index else [conduct.step]
         _check_kept(connection, head, judges)
         _walk(connection, head, judges, keys, saved).end_at(head, public_key)
     check_saved(saved, public_key, after=head.pruned_seq, head=head)
