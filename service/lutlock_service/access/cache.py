@@ -9,7 +9,6 @@ its copy lasts, which shows no more than the wrapping key in the same memory doe
 import sys
 from collections import OrderedDict
 from collections.abc import Iterable
-from dataclasses import replace
 from time import monotonic
 from typing import Any, TypeVar
 
@@ -27,8 +26,10 @@ CAPACITY = 20_000
 LIFETIME = 60.0
 """Seconds. An old row that is put back for a moment raises no epoch, and must not stay."""
 
-_COMMON = ("curve", "usage", "protection", "origin", "state")
+_COMMON = [Key._fields.index(name) for name in ("curve", "usage", "protection", "origin", "state")]
 """Their few values are shared among the copies, which then take less of a processor's cache."""
+
+_DESCRIPTION, _TAGS = map(Key._fields.index, ("description", "tags"))
 
 R = TypeVar("R", Key, Token)
 
@@ -39,16 +40,19 @@ class _Copy(Key):
     @classmethod
     def of(cls, key: Key) -> Key:
         """A copy is only ever used, never shown or changed, and labels can be large."""
-        shared: dict[str, Any] = {name: sys.intern(getattr(key, name)) for name in _COMMON}
-        return cls(*key)._replace(description="", tags="{}", **shared)
+        fields: list[Any] = list(key)
+        for place in _COMMON:
+            fields[place] = sys.intern(fields[place])
+        fields[_DESCRIPTION], fields[_TAGS] = "", "{}"
+        return cls._make(fields)
 
     def reveal(self, wrapper: Wrapper) -> HostKey | HeldKey:
         if self._revealed is None:
-            key = super().reveal(wrapper)
-            if isinstance(key, HostKey):
-                key = replace(key, scalar=KeptScalar(key.scalar))
-            self._revealed = key
+            self._revealed = super().reveal(wrapper)
         return self._revealed
+
+    def reveal_scalar(self, wrapper: Wrapper) -> bytes:
+        return KeptScalar(super().reveal_scalar(wrapper))
 
 
 class RowCache:

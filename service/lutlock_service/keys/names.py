@@ -12,7 +12,7 @@ _ID = re.compile(r"[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}")
 
 
 def is_id(reference: str) -> bool:
-    return _ID.fullmatch(reference) is not None
+    return len(reference) == 36 and _ID.fullmatch(reference) is not None
 
 
 def is_name(text: str) -> bool:

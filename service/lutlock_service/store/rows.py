@@ -43,6 +43,7 @@ SELECT = {
     for kind, table in TABLES.items()
 }
 """Each row, and whether the log knows a newer one."""
+_NAMES = {kind: str(table.name) for kind, table in TABLES.items()}
 _FLAGS = {
     kind: [place for place, column in enumerate(table.c) if isinstance(column.type, Boolean)]
     for kind, table in TABLES.items()
@@ -123,7 +124,7 @@ class Rows:
 
     def authenticate(self, kind: type[R], stored: Sequence[Any]) -> R:
         *fields, mac = stored
-        row = kind(*fields)
+        row = kind._make(fields)
         # SQLite lets any column hold any type, and in JSON bytes would pass for text.
         is_typed = type(mac) is bytes and bytes not in map(type, fields)
         if not (is_typed and hmac.compare_digest(mac, self._mac(row))):
@@ -148,7 +149,7 @@ class Rows:
 
     def _mac(self, row: Row) -> bytes:
         mac = self._keyed.copy()
-        mac.update(to_json([TABLES[type(row)].name, *row]))
+        mac.update(to_json([_NAMES[type(row)], *row]))
         return mac.finalize()
 
 

@@ -37,4 +37,6 @@ def _rate(store, keys, replicas):
         run = partial(
             wrk.run, requests=requests, connections=CONNECTIONS // replicas, seconds=SECONDS
         )
-        return sum(each.rate for each in threads.map(run, [each.server.http for each in served]))
+        servers = [each.server.http for each in served]
+        list(threads.map(run, servers))  # Until their caches are full.
+        return sum(each.rate for each in threads.map(run, servers))
