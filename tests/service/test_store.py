@@ -1,3 +1,4 @@
+import hmac
 import stat
 
 import pytest
@@ -7,10 +8,12 @@ from cryptography.exceptions import InvalidTag
 
 from lutlock_service.access import tokens
 from lutlock_service.errors import Code, Refusal, SetupError
+from lutlock_service.keys.alias import Alias
 from lutlock_service.keys.key import Key
 from lutlock_service.operations.aliases import SetAlias
 from lutlock_service.seal import Wrapper
 from lutlock_service.store import database, schema
+from lutlock_service.store.rows import Rows
 from tests.service.harness import refusal_of, running, sql
 
 
@@ -81,6 +84,21 @@ async def test_every_column_of_a_key_is_authenticated(directory, column):
         with pytest.raises(Refusal) as error:
             await service.key(key.id if column == "name" else "alice")
     assert error.value.code is Code.STORE_TAMPERED
+
+
+async def test_bytes_do_not_pass_for_the_same_text(directory):
+    async with running(directory) as service:
+        await service.create("alice")
+        sql(directory, "UPDATE keys SET state = CAST(state AS BLOB)")
+        assert (await refusal_of(service.key("alice"))).code is Code.STORE_TAMPERED
+
+
+def test_the_mac_of_a_row_is_that_of_this_revision():
+    """If this fails, no existing store could use its keys."""
+    row = Alias("id", 'é\n\x1f"\u2028😀', None, None, "made", "changed", 7)
+    message = '["aliases","id","é\\n\\u001f\\"\u2028😀",null,null,"made","changed",7,1]'
+    mac = hmac.digest(b"key", message.encode(), "sha256")
+    assert (schema.REVISION, Rows(b"key").authenticate(Alias, (*row, mac))) == ("0001", row)
 
 
 async def test_a_genuine_row_cannot_answer_for_another(directory):

@@ -2,7 +2,19 @@
 
 from functools import lru_cache
 
-from sqlalchemy import Connection, insert, literal_column, select, true, update
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    ScalarSelect,
+    bindparam,
+    func,
+    insert,
+    literal,
+    literal_column,
+    select,
+    true,
+    update,
+)
 
 from lutlock_service.audit.chain import Head
 from lutlock_service.errors import SetupError
@@ -13,17 +25,26 @@ from lutlock_service.unsealing import Seal
 
 _audit, _head = schema.audit.c, schema.head.c
 
+
+def _hash_at(seq: ColumnElement[int]) -> ScalarSelect[bytes]:
+    return select(_audit.hash).where(_audit.seq == seq).scalar_subquery()
+
+
 _LOCK = Prepared(
     select(
         schema.head,
         schema.seal,
-        select(_audit.hash).where(_audit.seq == _head.seq).scalar_subquery(),
-        select(_audit.seq)
-        .where(_audit.seq == _head.pruned_seq + literal_column("1"))
-        .scalar_subquery(),
+        _hash_at(_head.seq),
+        _hash_at(_head.pruned_seq + literal_column("1")),
     )
     .select_from(schema.head.outerjoin(schema.seal, true()))
     .with_for_update(of=schema.head)
+)
+_LANDMARKS = Prepared(
+    select(
+        select(func.max(_audit.seq)).scalar_subquery(),
+        *(_hash_at(bindparam(name)) for name in ("last", "first", "known")),
+    )
 )
 _HEAD_SIZE = len(Head._fields)
 _digest = lru_cache(maxsize=1)(Seal.digest)
@@ -54,26 +75,28 @@ def lock(connection: Connection, keys: AuditKeys, known: Head | None) -> Head:
         raise Damaged("its head is missing")
     stored = found[0]
     head, seal = Head._make(stored[:_HEAD_SIZE]), Seal._make(stored[_HEAD_SIZE:-2])
-    last_hash, first_seq = stored[-2:]
+    last_hash, first_hash = stored[-2:]
     is_empty = head.seq == head.pruned_seq
     is_unchanged = head == known and (
-        is_empty or (first_seq and last_hash == bytes.fromhex(head.hash))
+        is_empty or (first_hash and last_hash == bytes.fromhex(head.hash))
     )
-    if is_unchanged and _digest(seal) == head.seal_hash:
+    is_its_seal = len(found) == 1 and _digest(seal) == head.seal_hash
+    if is_unchanged and is_its_seal:
         return head
 
     # Another replica has written. Having waited for its lock, PostgreSQL gave us its head but not
     # yet its records, so they are read again.
     if not head.is_signed_by(keys.public_key):
         raise Damaged("its head has a bad signature")
-    if known is not None and not continues(connection, head, known):
+    places = head.seq, head.pruned_seq + 1, (known or head).seq
+    [(newest, last_hash, first_hash, known_hash)] = _LANDMARKS.run(connection, places)
+    if known is not None and not _continues(head, known, known_hash):
         raise Damaged(f"it no longer leads to record {known.seq}")
-    newest = select(_audit.seq, _audit.hash).order_by(_audit.seq.desc()).limit(1)
-    if connection.execute(newest).first() != (head.seq, bytes.fromhex(head.hash)):
+    if (newest, last_hash) != (head.seq, bytes.fromhex(head.hash)):
         raise Damaged(f"it does not end at its head, record {head.seq}")
-    if not first_seq and _hash_at(connection, head.pruned_seq + 1) is None:
+    if first_hash is None:
         raise Damaged(f"its first record, {head.pruned_seq + 1}, is missing")
-    if not has_its_seal(connection, head):
+    if not (is_its_seal or has_its_seal(connection, head)):
         raise Damaged("the seal's row is not the one that its head names")
     return head
 
@@ -89,13 +112,13 @@ def write_seal(connection: Connection, head: Head, seal: Seal, keys: AuditKeys) 
 
 
 def continues(connection: Connection, head: Head, earlier: Head) -> bool:
+    return _continues(head, earlier, connection.scalar(select(_hash_at(literal(earlier.seq)))))
+
+
+def _continues(head: Head, earlier: Head, hash_there: object) -> bool:
     if head.generation < earlier.generation or head.seq < earlier.seq:
         return False
     if earlier.seq > head.pruned_seq:
-        return _hash_at(connection, earlier.seq) == bytes.fromhex(earlier.hash)
+        return hash_there == bytes.fromhex(earlier.hash)
     # Its record is gone, but only a holder of the signing key can prune.
     return head.generation == earlier.generation
-
-
-def _hash_at(connection: Connection, seq: int) -> object:
-    return connection.scalar(select(_audit.hash).where(_audit.seq == seq))

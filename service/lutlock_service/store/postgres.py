@@ -12,6 +12,7 @@ from psycopg.abc import PQGen
 from psycopg.conninfo import conninfo_to_dict, make_conninfo
 from sqlalchemy import Connection, Engine, Select, Table, create_engine, func, select
 from sqlalchemy.exc import DBAPIError
+from sqlalchemy.sql.compiler import SQLCompiler
 
 from lutlock_service.errors import SetupError
 
@@ -117,6 +118,13 @@ def exclude_operators(connection: Connection) -> None:
 def allow_pauses(connection: Connection) -> None:
     """Until the transaction ends. No server waits for a store that is still being made."""
     connection.execute(select(func.set_config("idle_in_transaction_session_timeout", "0", True)))
+
+
+def run(connection: Connection, compiled: SQLCompiler, values: Sequence[Any]) -> list[Any]:
+    """Takes a value for each parameter, in the order in which they first come."""
+    named = dict(zip(compiled.bind_names.values(), values, strict=True))
+    with _driver(connection) as driver, driver.execute(compiled.string, named) as cursor:
+        return [] if cursor.rownumber is None else cursor.fetchall()
 
 
 def insert_many(connection: Connection, table: Table, rows: Sequence[Sequence[Any]]) -> None:

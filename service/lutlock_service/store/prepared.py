@@ -1,31 +1,32 @@
-"""The statements of every commit. SQLAlchemy takes longer to run one than SQLite does."""
+"""The statements of every commit and lookup. SQLAlchemy would take longer than the database."""
 
 import sqlite3
 from collections.abc import Sequence
 from typing import Any
 
 from sqlalchemy import Connection
-from sqlalchemy.dialects import sqlite
 from sqlalchemy.exc import DBAPIError
-from sqlalchemy.sql.compiler import SQLCompiler
 
 
 class Prepared:
-    """Its values are given in order, and pass as the driver has them: no booleans come back."""
+    """Its values are given in order, and pass as the driver has them: SQLite has no booleans."""
 
     def __init__(self, statement: Any) -> None:
         self._statement = statement
-        compiled: SQLCompiler = statement.compile(dialect=sqlite.dialect())
-        self._text, self._names = str(compiled), compiled.positiontup or []
+        self._compiled: dict[str, Any] = {}
 
     def run(self, connection: Connection, values: Sequence[Any] = ()) -> Sequence[Sequence[Any]]:
-        """In the caller's transaction, if there is one. It begins none on SQLite."""
-        if connection.dialect.name != "sqlite":
-            found = connection.execute(self._statement, dict(zip(self._names, values, strict=True)))
-            return found.all() if found.returns_rows else []
+        """In the caller's transaction, if there is one."""
+        if (dialect := connection.dialect.name) not in self._compiled:
+            self._compiled[dialect] = self._statement.compile(connection)
+        compiled = self._compiled[dialect]
+        if dialect != "sqlite":
+            from lutlock_service.store import postgres
+
+            return postgres.run(connection, compiled, values)
         driver: Any = connection.connection.dbapi_connection
         assert driver.in_transaction or not self._statement.is_dml
         try:
-            return list(driver.execute(self._text, values))
+            return list(driver.execute(compiled.string, values))
         except sqlite3.Error as error:
-            raise DBAPIError(self._text, None, error) from error
+            raise DBAPIError(compiled.string, None, error) from error
