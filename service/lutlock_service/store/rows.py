@@ -76,9 +76,9 @@ class Rows:
     def named_keys(self, connection: Connection, names: Collection[str]) -> dict[str, Key]:
         """By their own names or aliases. No name changes hands, so this needs no snapshot."""
         keys = self.find_each(connection, Key, "name", names)
-        aliases = self.find_each(connection, Alias, "name", names)
-        if keys.keys() & aliases:  # One was hidden while the other was made.
-            raise _tampered(Alias)
+        if not (others := {name for name in names if name not in keys}):
+            return keys
+        aliases = self.find_each(connection, Alias, "name", others)
         if ids := {name: alias.key_id for name, alias in aliases.items() if alias.key_id}:
             found = self.find_each(connection, Key, "id", set(ids.values()))
             keys |= {name: found[key_id] for name, key_id in ids.items() if key_id in found}
@@ -155,7 +155,11 @@ class Rows:
 
 @cache
 def _lookup(dialect: str, kind: Any, column: str) -> Prepared:
-    return Prepared(SELECT[kind].where(database.among(dialect, TABLES[kind].c[column], "values")))
+    *columns, is_bad = SELECT[kind].selected_columns
+    if (kind, column) == (Key, "name"):  # An alias has it too if one was hidden for a time.
+        is_bad |= exists().where(schema.aliases.c.name == schema.keys.c.name)
+    wanted = database.among(dialect, TABLES[kind].c[column], "values")
+    return Prepared(select(*columns, is_bad).where(wanted))
 
 
 @cache
