@@ -106,12 +106,12 @@ def gather(records: Iterable[Sequence[Any]]) -> list[Part]:
         is_signing, first, every = action == Action.SIGN, members[0][0], 0
         for seq, _, _, key_id, digest, _ in members:
             every |= 1 << seq - first
-            of_key = 0
+            hashed = 0
             if isinstance(key_id, str):
                 hashed = crc32(key_id.encode())
                 parts[hashed * PARTS >> 32].append((hashed << 3 | _KEY, traits, seq, 1))
-                of_key = (hashed & _TRAIT) << _TRAIT_SHIFTS["key_id"]
             if is_signing and isinstance(digest, str):
+                of_key = (hashed & _TRAIT) << _TRAIT_SHIFTS["key_id"]
                 hashed = crc32(digest.encode())
                 parts[hashed * PARTS >> 32].append((hashed << 3 | _DIGEST, traits | of_key, seq, 1))
         common = (_PRINCIPAL, principal), (_ACTION, action), (_BOTH, f"{principal}{action}")

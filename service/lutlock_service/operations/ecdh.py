@@ -14,11 +14,9 @@ from lutlock_service.operations.attempt import Attempt
 from lutlock_service.schemes.kdf import Kdf, KdfName
 
 
-@dataclass(kw_only=True, repr=False)
 class _Agreement:
     peer_public_key: reader.Pasted
-    kdf: Kdf | None = None
-    pin: Pin | None = None
+    kdf: Kdf | None
 
     def _peer(self, attempt: Attempt, curve: Curve) -> bytes:
         if self.kdf:
@@ -33,11 +31,14 @@ class _Agreement:
         return self.kdf.derive(curve, shared) if self.kdf else shared[: curve.size]
 
 
-@dataclass(kw_only=True, repr=False)
+@dataclass(repr=False)
 class Ecdh(_Agreement):
     """With a stored key. The result is the shared secret."""
 
     key: str
+    peer_public_key: reader.Pasted
+    kdf: Kdf | None = None
+    pin: Pin | None = None
     action = Action.ECDH
 
     async def perform(self, attempt: Attempt) -> bytes:
@@ -53,11 +54,14 @@ class Exchange(NamedTuple):
     shared_secret: bytes
 
 
-@dataclass(kw_only=True, repr=False)
+@dataclass(repr=False)
 class OneTimeEcdh(_Agreement):
     """With a key that is made for this exchange and never stored."""
 
     curve: str
+    peer_public_key: reader.Pasted
+    kdf: Kdf | None = None
+    pin: Pin | None = None
     action = Action.ONE_TIME_ECDH
 
     async def perform(self, attempt: Attempt) -> Exchange:

@@ -21,7 +21,7 @@ from lutlock_service.operations.attempt import Attempt, Caller, Means, Operation
 BATCH_LANES = 8
 """Operations of a batch under way at once: they keep a device busy, but never fill its queue."""
 
-LANE_SECONDS = 0.001
+LANE_SECONDS = 0.002
 """How long a lane computes before all other requests get a turn. Curves differ tenfold in cost."""
 
 MOST_TRIES = 4

@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Any, Literal, cast
+from typing import Annotated, Any, Literal, cast
 
 from fastapi import APIRouter
-from pydantic import Field, SkipValidation, ValidationError
+from pydantic import Field, ValidationError
+from pydantic.json_schema import SkipJsonSchema
 
 from lutlock.server import problems
 from lutlock.server.lean_route import Call, LeanRoute
@@ -56,9 +57,15 @@ AnyRequest = BatchEcdh | BatchSign | BatchCreateKey
 AnyReply = EcdhReply | SignReply | NewKeyReply
 
 
+_Item = Annotated[
+    Annotated[AnyRequest, Field(discriminator="op")] | SkipJsonSchema[Any],
+    Field(union_mode="left_to_right"),
+]
+"""A bad operation is left as it came, so that it fails alone."""
+
+
 class BatchRequest(Input):
-    # Each is validated apart, so that a bad one fails alone.
-    operations: list[SkipValidation[AnyRequest]] = Field(max_length=BATCH_LIMIT)
+    operations: list[_Item] = Field(max_length=BATCH_LIMIT)
 
 
 @dataclass
@@ -76,6 +83,7 @@ _REQUESTS = {
     "sign": BatchSign.__pydantic_validator__,
     "create_key": BatchCreateKey.__pydantic_validator__,
 }
+_MODELS = BatchEcdh, BatchSign, BatchCreateKey
 _REPLIES: dict[Action, Callable[[Released[Any]], AnyReply]] = {
     Action.ECDH: ecdh_reply,
     Action.SIGN: sign_reply,
@@ -107,7 +115,9 @@ async def batch(call: Call, body: BatchRequest) -> BatchReply:
     return BatchReply(results)
 
 
-def _read(item: object) -> Operation[Any]:
+def _read(item: Any) -> Operation[Any]:
+    if type(item) in _MODELS:
+        return cast(AnyRequest, item).operation()
     op = item.get("op") if isinstance(item, dict) else None
     if not isinstance(op, str) or op not in _REQUESTS:
         detail = f"An operation is an object whose op is one of {', '.join(_REQUESTS)}."

@@ -43,7 +43,7 @@ class EcdhRequest(Computation):
 
     def with_key(self, key: str) -> Ecdh:
         kdf = self.kdf.read() if self.kdf else None
-        return Ecdh(key=key, peer_public_key=self.peer_public_key, kdf=kdf, pin=self.backend)
+        return Ecdh(key, self.peer_public_key, kdf, self.backend)
 
 
 class OneTimeEcdhRequest(EcdhRequest):
@@ -51,9 +51,7 @@ class OneTimeEcdhRequest(EcdhRequest):
 
     def operation(self) -> OneTimeEcdh:
         kdf = self.kdf.read() if self.kdf else None
-        return OneTimeEcdh(
-            curve=self.curve, peer_public_key=self.peer_public_key, kdf=kdf, pin=self.backend
-        )
+        return OneTimeEcdh(self.curve, self.peer_public_key, kdf, self.backend)
 
 
 @dataclass
