@@ -1,4 +1,4 @@
-# Each target installs what it needs into .venv. Bring Python 3.11 or later, make and a C++ compiler.
+# Each target installs what it needs into .venv. Bring Python 3.14 or later, make and a C++ compiler.
 
 PYTHON ?= python3
 PROFILE ?= fast
@@ -77,19 +77,20 @@ papers: setup ## Run all the papers' designs, measure those that changed, and re
 core: .venv/installed ## Write the core alone into build/core, for use in another design
 	$(BIN)/python -m lutlock_fpga core $(PROFILE) build/core
 
-lock: setup ## Bring requirements.lock into line with pyproject.toml
-	$(BIN)/uv pip compile pyproject.toml --all-extras --group dev --universal --python-version 3.11 \
-		--generate-hashes --custom-compile-command "make lock" --quiet -o requirements.lock
+lock: setup ## Bring requirements.lock into line with pyproject.toml. OPTIONS=--upgrade renews it
+	$(BIN)/uv pip compile pyproject.toml --all-extras --group dev --universal --python-version 3.14 \
+		--generate-hashes --no-emit-package coincurve --custom-compile-command "make lock" --quiet \
+		-o requirements.lock $(OPTIONS)
 
 setup: .venv/installed ## Only install
 	@$(BIN)/python -m lutlock_fpga.simulator.install
 
-.venv/installed: requirements.lock pyproject.toml | $(BIN)/pip
+.venv/installed: requirements.lock pyproject.toml deploy/coincurve/retag.py | $(BIN)/pip
 	@echo "Installing Lutlock and the Python packages of requirements.lock into .venv"
-	@$(BIN)/pip install --quiet --require-hashes -r requirements.lock
-	@$(BIN)/pip install --quiet --no-deps --no-build-isolation --editable .
+	@$(BIN)/pip install --quiet --require-hashes --no-deps -r requirements.lock
+	@$(BIN)/pip install --quiet --no-deps --no-build-isolation deploy/coincurve --editable .
 	@touch $@
 
 $(BIN)/pip:
-	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Lutlock needs Python 3.11 or later: make PYTHON=...")'
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 14) or sys.exit("Lutlock needs Python 3.14 or later: make PYTHON=...")'
 	$(PYTHON) -m venv .venv
