@@ -25,6 +25,7 @@ SCRIPTS = Path(sysconfig.get_path("scripts"))
 """This Python environment's programs. Searched first, whether it is activated or not."""
 
 _FLAGS = ("--cc", "--exe", "--build", "-j", "0", "--no-MMD", "-O3", "-MAKEFLAGS", "OPT_FAST=-O3")
+_STANDARD = ("-CFLAGS", "-std=c++23")
 _DEFINITIONS = ("commands", "curves", "frames", "keys", "session", "pcie/registers")
 """The driver's modules that the design is generated from."""
 _USERS_OF_THE_DESIGN = (
@@ -66,7 +67,7 @@ def build(
     """
     verilator = find()
     sources = [*sources, *sorted(harness.parent.glob("*.h"))]  # What harnesses share.
-    options = [*_FLAGS, "--top-module", top, "-o", top, *flags]
+    options = [*_FLAGS, *_STANDARD, "--top-module", top, "-o", top, *flags]
     options += [f"-G{name}={value}" for name, value in (parameters or {}).items()]
     settings = repr((_run([verilator, "--version"]), options, profile))
 
