@@ -38,7 +38,7 @@ class SerialAddress:
             raise ValueError(f"{url!r} is not a device URL like serial:///dev/ttyUSB0?baud={BAUD}")
         return cls(match["path"], int(match["baud"] or BAUD))
 
-    def open(self) -> "SerialPort":
+    def open(self) -> SerialPort:
         return SerialPort(self)
 
 

@@ -5,7 +5,7 @@ import itertools
 import logging
 import socket
 from collections.abc import Awaitable, Sequence
-from typing import Any, NamedTuple, TypeVar, cast
+from typing import Any, NamedTuple, cast
 from weakref import WeakSet
 
 from lutlock_service.audit.desk import Courier
@@ -17,8 +17,6 @@ from lutlock_service.errors import Code, Refusal
 from lutlock_service.metrics.traffic import Traffic
 from lutlock_service.pipe import Pipe
 
-T = TypeVar("T")
-
 logger = logging.getLogger(__name__)
 
 
@@ -29,7 +27,7 @@ class Ends(NamedTuple):
     commits: socket.socket
 
     @classmethod
-    def pair(cls) -> tuple["Ends", "Ends"]:
+    def pair(cls) -> tuple[Ends, Ends]:
         ours, theirs = zip(socket.socketpair(), socket.socketpair(), strict=True)
         return cls(*ours), cls(*theirs)
 
@@ -80,7 +78,7 @@ class RemoteCustody:
         """Done when the parent has gone."""
 
     @classmethod
-    async def over(cls, ends: Ends) -> "RemoteCustody":
+    async def over(cls, ends: Ends) -> RemoteCustody:
         custody = cls()
         await custody._courier.pipe.open(ends.commits)
         await custody._pipe.open(ends.calls)
@@ -101,7 +99,7 @@ class RemoteCustody:
     async def epoch(self) -> int:
         return cast(int, await self._call("epoch"))
 
-    async def compute(self, job: DeviceJob[T], can_fall_back: bool) -> tuple[T, BackendName]:
+    async def compute[T](self, job: DeviceJob[T], can_fall_back: bool) -> tuple[T, BackendName]:
         return cast(tuple[T, BackendName], await self._call("compute", job, can_fall_back))
 
     async def zeroise(self, url: str) -> None:

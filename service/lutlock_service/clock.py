@@ -20,7 +20,7 @@ def read(text: str) -> str:
     try:
         time = datetime.fromisoformat(spelt)
         return _text(time.replace(tzinfo=time.tzinfo or UTC).astimezone(UTC))
-    except (OverflowError, ValueError):
+    except OverflowError, ValueError:
         raise ValueError("must be a date or an RFC 3339 time, as in 2027-01-31T12:00:00Z") from None
 
 

@@ -5,7 +5,6 @@ import logging
 import socket
 from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import asynccontextmanager, contextmanager
-from typing import TypeVar
 
 from sqlalchemy.exc import SQLAlchemyError
 
@@ -24,8 +23,6 @@ from lutlock_service.keyhole import Keyhole
 from lutlock_service.keys.protection import ProtectionRule
 from lutlock_service.seal import MasterKey, StoreKeys
 from lutlock_service.store import database
-
-T = TypeVar("T")
 
 _STORE_ERRORS = (SQLAlchemyError, TimeoutError)
 
@@ -56,7 +53,7 @@ class Custodian:
         self._sealed.set()
 
     @asynccontextmanager
-    async def running(self) -> AsyncIterator["Custodian"]:
+    async def running(self) -> AsyncIterator[Custodian]:
         """Enters once each device has been tried, so that first requests do not miss it.
 
         A store with a key file is unsealed first, or this raises `SetupError`.
@@ -109,7 +106,7 @@ class Custodian:
     async def epoch(self) -> int:
         return self._log.head.epoch if self._log.head else 0
 
-    async def compute(self, job: DeviceJob[T], can_fall_back: bool) -> tuple[T, BackendName]:
+    async def compute[T](self, job: DeviceJob[T], can_fall_back: bool) -> tuple[T, BackendName]:
         await self.check_open()
         return await self._pool.compute(job, can_fall_back=can_fall_back)
 

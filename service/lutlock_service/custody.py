@@ -3,7 +3,7 @@
 from collections.abc import Awaitable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum, auto
-from typing import Protocol, TypeVar
+from typing import Protocol
 
 from lutlock_service.audit.chain import Head
 from lutlock_service.audit.entry import Entry, Receipt
@@ -11,8 +11,6 @@ from lutlock_service.backends.jobs import BackendName, DeviceJob
 from lutlock_service.keys.protection import ProtectionRule
 from lutlock_service.seal import StoreKeys
 from lutlock_service.store.database import Location
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -99,7 +97,7 @@ class Custody(Protocol):
     async def epoch(self) -> int:
         """The newest that the log has shown."""
 
-    async def compute(self, job: DeviceJob[T], can_fall_back: bool) -> tuple[T, BackendName]:
+    async def compute[T](self, job: DeviceJob[T], can_fall_back: bool) -> tuple[T, BackendName]:
         """Runs the job on a device. Raises a `Refusal` if none can."""
 
     async def zeroise(self, url: str) -> None: ...

@@ -31,7 +31,7 @@ class DataDirectory:
     @classmethod
     def at(
         cls, path: Path, database_url: str | None = None, unseal_key: Path | None = None
-    ) -> "DataDirectory":
+    ) -> DataDirectory:
         path = path.expanduser().absolute()
         return cls(
             database=database.locate(database_url) if database_url else path / "lutlock.db",

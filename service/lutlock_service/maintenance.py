@@ -20,7 +20,7 @@ from lutlock_service.errors import SetupError
 from lutlock_service.identifiers import new_id
 from lutlock_service.seal import MasterKey
 from lutlock_service.store import database
-from lutlock_service.store.rows import TABLES, R, Rows
+from lutlock_service.store.rows import TABLES, Row, Rows
 from lutlock_service.unsealing import Material, Seal
 
 _ROWS_AT_A_TIME = 1000
@@ -67,7 +67,7 @@ def record(
     return head
 
 
-def change_each(
+def change_each[R: Row](
     connection: Connection,
     master: MasterKey,
     kind: type[R],

@@ -68,7 +68,7 @@ class MasterKey:
     _secret: bytes = field(repr=False, default_factory=lambda: os.urandom(KEY_SIZE))
 
     @classmethod
-    def unwrap(cls, wrapped: bytes, unseal_key: bytes, context: bytes) -> "MasterKey":
+    def unwrap(cls, wrapped: bytes, unseal_key: bytes, context: bytes) -> MasterKey:
         return cls(Wrapper(unseal_key).unwrap(wrapped, context))
 
     def wrap(self, unseal_key: bytes, context: bytes) -> bytes:

@@ -24,12 +24,12 @@ class Material:
     mnemonics: tuple[str, ...] = ()
 
     @classmethod
-    def shared(cls, *, threshold: int, count: int) -> "Material":
+    def shared(cls, *, threshold: int, count: int) -> Material:
         key = os.urandom(KEY_SIZE)
         return cls(key, threshold, tuple(shares.split(key, threshold=threshold, count=count)))
 
     @classmethod
-    def of_key_file(cls, text: str) -> "Material":
+    def of_key_file(cls, text: str) -> Material:
         try:
             key = bytes.fromhex(text.strip("\ufeff \t\r\n").lower().removeprefix(_KEY_PREFIX))
         except ValueError:
@@ -55,13 +55,13 @@ class Seal(NamedTuple):
     wrapped_master_key: str = ""
 
     @classmethod
-    def around(cls, master: MasterKey, material: Material) -> "Seal":
+    def around(cls, master: MasterKey, material: Material) -> Seal:
         backup_key = master.backup_key().public_key().public_bytes_raw().hex()
         seal = cls(material.threshold, " ".join(map(_digest, material.mnemonics)), backup_key)
         return seal._replace(wrapped_master_key=master.wrap(material.key, seal._context()).hex())
 
     @classmethod
-    def read(cls, connection: Connection) -> "Seal":
+    def read(cls, connection: Connection) -> Seal:
         stored = connection.execute(select(schema.seal)).first()
         if stored is None:
             raise SetupError("The store has lost its master key. Restore it from a backup.")
@@ -82,7 +82,7 @@ class Seal(NamedTuple):
         try:
             wrapped = bytes.fromhex(self.wrapped_master_key)
             return MasterKey.unwrap(wrapped, unseal_key, self._context())
-        except (InvalidTag, TypeError, ValueError):
+        except InvalidTag, TypeError, ValueError:
             raise SetupError(
                 "The unseal key does not open this store. It is another store's, or from before "
                 "or after a rekey."

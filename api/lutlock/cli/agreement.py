@@ -32,7 +32,7 @@ Length = Annotated[int | None, typer.Option(metavar="BYTES", help="From the KDF;
 
 @connected
 def ecdh(
-    client: "Client",
+    client: Client,
     key: KeyName,
     peer: Peer,
     kdf: KdfName = None,
@@ -52,7 +52,7 @@ def ecdh(
 
 @connected
 def one_time_ecdh(
-    client: "Client",
+    client: Client,
     peer: Peer,
     curve: Curve = None,
     kdf: KdfName = None,
@@ -70,7 +70,7 @@ def one_time_ecdh(
 
 @connected
 def decrypt(
-    client: "Client",
+    client: Client,
     key: KeyName,
     scheme: Annotated[str, typer.Option(metavar="NAME", help="eciespy or hpke.")],
     file: Annotated[
@@ -93,7 +93,7 @@ def decrypt(
         output.result(reply, "plaintext", sink, as_json)
 
 
-def _kdf(name: str | None, salt: str | None, info: str | None, length: int | None) -> "Kdf | None":
+def _kdf(name: str | None, salt: str | None, info: str | None, length: int | None) -> Kdf | None:
     if name is not None:
         return {"name": name, "salt": salt, "info": info, "length": length}
     if (salt, info, length) != (None, None, None):

@@ -19,20 +19,20 @@ Alias = Annotated[str, typer.Argument(metavar="ALIAS")]
 
 @app.command("set")
 @connected
-def set_(client: "Client", alias: Alias, key: KeyName, as_json: AsJson = False) -> None:
+def set_(client: Client, alias: Alias, key: KeyName, as_json: AsJson = False) -> None:
     """Make an alias, or move it to another key."""
     output.show(client.set_alias(alias, key), as_json)
 
 
 @app.command("list")
 @connected
-def list_(client: "Client", limit: Limit = None, as_json: AsJson = False) -> None:
+def list_(client: Client, limit: Limit = None, as_json: AsJson = False) -> None:
     """List aliases and their keys."""
     output.table(client.list_aliases(limit=limit), "name key_name key_id updated_at", as_json)
 
 
 @app.command()
 @connected
-def delete(client: "Client", alias: Alias, as_json: AsJson = False) -> None:
+def delete(client: Client, alias: Alias, as_json: AsJson = False) -> None:
     """Delete an alias. Its key is not affected."""
     output.show(client.delete_alias(alias), as_json)

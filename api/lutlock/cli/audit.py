@@ -29,7 +29,7 @@ After = Annotated[int, typer.Option(metavar="SEQ", min=0, help="Only the records
 @app.command("list")
 @connected
 def list_(
-    client: "Client",
+    client: Client,
     key: Annotated[str | None, typer.Option(metavar="NAME", help="An id, name or alias.")] = None,
     principal: Annotated[
         str | None, typer.Option(metavar="ID", help="A token's id, service or anonymous.")
@@ -60,7 +60,7 @@ def list_(
 
 @app.command("head")
 @connected
-def read_head(client: "Client") -> None:
+def read_head(client: Client) -> None:
     """Print the signed head as JSON. Keep it elsewhere, for `verify --head`."""
     output.show(client.read_audit_head(), as_json=True)
 
@@ -128,7 +128,7 @@ def verify(
 @app.command()
 @connected
 def export(
-    client: "Client",
+    client: Client,
     file: Annotated[Path, typer.Argument(help="The file to make, or - for standard output.")],
     after: After = 0,
 ) -> None:
@@ -191,7 +191,7 @@ def _failing() -> Iterator[None]:
         sys.exit(f"FAILED: {fault}")
 
 
-def _read_head(path: Path) -> "Head":
+def _read_head(path: Path) -> Head:
     from pydantic import TypeAdapter
 
     from lutlock_service.audit.chain import Head

@@ -23,7 +23,7 @@ _NOT_BLANK = re.compile(r"\S")
 
 @connected
 def batch(
-    client: "Client",
+    client: Client,
     file: Annotated[
         str, typer.Argument(metavar="FILE", help="Operations as JSON Lines, or a JSON array.")
     ] = "-",
@@ -44,7 +44,7 @@ def batch(
         sys.exit(f"{failed:,} of {len(operations):,} operations failed.")
 
 
-def _run(client: "Client", operations: list[Any]) -> Iterator["Result"]:
+def _run(client: Client, operations: list[Any]) -> Iterator[Result]:
     from lutlock.client.batches import MOST_OPERATIONS
 
     for start in range(0, len(operations), MOST_OPERATIONS):

@@ -43,7 +43,7 @@ _OPTIONS = [
 ]
 
 
-def connected(command: Callable[Concatenate["Client", ...], None]) -> Callable[..., None]:
+def connected(command: Callable[Concatenate[Client, ...], None]) -> Callable[..., None]:
     @wraps(command)
     def run(connect: Connect, /, **arguments: Any) -> None:
         with connect() as client:

@@ -35,7 +35,7 @@ Tags = Annotated[list[str] | None, typer.Option(metavar="NAME=VALUE", help="May 
 @app.command()
 @connected
 def create(
-    client: "Client",
+    client: Client,
     name: Annotated[str | None, typer.Argument(metavar="NAME", help="Never reused.")] = None,
     curve: Curve = None,
     usage: Usage = None,
@@ -54,7 +54,7 @@ def create(
 @app.command("import")
 @connected
 def import_(
-    client: "Client",
+    client: Client,
     file: Annotated[
         str, typer.Argument(metavar="FILE", help="The private key, or - for standard input.")
     ],
@@ -94,7 +94,7 @@ def import_(
 
 @app.command("list")
 @connected
-def list_(client: "Client", limit: Limit = None, as_json: AsJson = False) -> None:
+def list_(client: Client, limit: Limit = None, as_json: AsJson = False) -> None:
     """List the keys that the token can see."""
     columns = "id name curve usage protection state created_at"
     output.table(client.list_keys(limit=limit), columns, as_json)
@@ -102,7 +102,7 @@ def list_(client: "Client", limit: Limit = None, as_json: AsJson = False) -> Non
 
 @app.command()
 @connected
-def show(client: "Client", key: KeyName, as_json: AsJson = False) -> None:
+def show(client: Client, key: KeyName, as_json: AsJson = False) -> None:
     """Describe a key."""
     output.show(client.get_key(key), as_json)
 
@@ -110,7 +110,7 @@ def show(client: "Client", key: KeyName, as_json: AsJson = False) -> None:
 @app.command()
 @connected
 def public(
-    client: "Client",
+    client: Client,
     key: KeyName,
     form: Annotated[
         str,
@@ -130,14 +130,14 @@ def public(
 
 @app.command()
 @connected
-def disable(client: "Client", key: KeyName, as_json: AsJson = False) -> None:
+def disable(client: Client, key: KeyName, as_json: AsJson = False) -> None:
     """Stop every use of a key."""
     output.show(client.disable_key(key), as_json)
 
 
 @app.command()
 @connected
-def enable(client: "Client", key: KeyName, as_json: AsJson = False) -> None:
+def enable(client: Client, key: KeyName, as_json: AsJson = False) -> None:
     """Let a disabled key be used again."""
     output.show(client.enable_key(key), as_json)
 
@@ -145,7 +145,7 @@ def enable(client: "Client", key: KeyName, as_json: AsJson = False) -> None:
 @app.command()
 @connected
 def delete(
-    client: "Client",
+    client: Client,
     key: KeyName,
     days: Annotated[int | None, typer.Option(metavar="N", help="7 (the default) to 30.")] = None,
     as_json: AsJson = False,
@@ -156,7 +156,7 @@ def delete(
 
 @app.command()
 @connected
-def restore(client: "Client", key: KeyName, as_json: AsJson = False) -> None:
+def restore(client: Client, key: KeyName, as_json: AsJson = False) -> None:
     """Undo a deletion that is pending."""
     output.show(client.restore_key(key), as_json)
 
@@ -164,7 +164,7 @@ def restore(client: "Client", key: KeyName, as_json: AsJson = False) -> None:
 @app.command()
 @connected
 def move(
-    client: "Client",
+    client: Client,
     key: KeyName,
     yes: Annotated[bool, typer.Option("--yes", help="Do not ask first.")] = False,
     as_json: AsJson = False,
@@ -179,7 +179,7 @@ def move(
 @app.command()
 @connected
 def export(
-    client: "Client",
+    client: Client,
     key: KeyName,
     recipient: Annotated[
         str, typer.Argument(metavar="RECIPIENT", help="A public key on P-256, P-384 or P-521.")
@@ -203,7 +203,7 @@ def _fields(
     description: str | None,
     tags: list[str] | None,
     backend: str | None,
-) -> "NewKeyFields":
+) -> NewKeyFields:
     if any("=" not in tag for tag in tags or ()):
         raise typer.BadParameter("must be NAME=VALUE", param_hint="--tag")
     return {

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, TypeVar
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -18,7 +18,6 @@ if TYPE_CHECKING:
     from lutlock_service.seal import MasterKey
     from lutlock_service.unsealing import Material, Seal
 
-T = TypeVar("T")
 
 ShareFiles = Annotated[
     list[Path] | None,
@@ -39,13 +38,11 @@ ShareDir = Annotated[
 ]
 
 
-def open_store(directory: "DataDirectory", files: Sequence[Path] | None) -> "MasterKey":
+def open_store(directory: DataDirectory, files: Sequence[Path] | None) -> MasterKey:
     return master_key(directory, directory.read_seal(), files)
 
 
-def master_key(
-    directory: "DataDirectory", seal: "Seal", files: Sequence[Path] | None
-) -> "MasterKey":
+def master_key(directory: DataDirectory, seal: Seal, files: Sequence[Path] | None) -> MasterKey:
     if seal.threshold is not None:
         return from_shares(seal, files)
     if files:
@@ -53,7 +50,7 @@ def master_key(
     return directory.unseal(seal)
 
 
-def from_shares(seal: "Seal", files: Sequence[Path] | None, name: str = "Share") -> "MasterKey":
+def from_shares(seal: Seal, files: Sequence[Path] | None, name: str = "Share") -> MasterKey:
     from lutlock_service.unsealing import Unsealing
 
     unsealing = Unsealing(seal)
@@ -68,7 +65,7 @@ def from_shares(seal: "Seal", files: Sequence[Path] | None, name: str = "Share")
     return master
 
 
-def offer(
+def offer[T](
     take: Callable[[str], T | None],
     files: Sequence[Path] | None,
     prompt: Callable[[], str],
@@ -92,7 +89,7 @@ def offer(
     return None
 
 
-def new_shares(count: int | None, threshold: int | None, folder: Path | None) -> "Material | None":
+def new_shares(count: int | None, threshold: int | None, folder: Path | None) -> Material | None:
     from lutlock_service.unsealing import Material
 
     if count is None and threshold is None and folder is None:
@@ -102,7 +99,7 @@ def new_shares(count: int | None, threshold: int | None, folder: Path | None) ->
     return Material.shared(threshold=threshold, count=count)
 
 
-def hand_out(material: "Material", folder: Path | None, receipt: Path | None = None) -> list[Path]:
+def hand_out(material: Material, folder: Path | None, receipt: Path | None = None) -> list[Path]:
     """Prints the shares, or writes them and returns their files.
 
     The `receipt` lists them until their store exists. Those that it lists thus open nothing, and

@@ -11,14 +11,13 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Annotated, Any, TypeVar
+from typing import IO, TYPE_CHECKING, Annotated, Any
 
 import typer
 
 if TYPE_CHECKING:
     from lutlock.client.replies import Reply
 
-T = TypeVar("T")
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print the server's reply as JSON.")]
 Limit = Annotated[int | None, typer.Option(metavar="N", min=1, help="Only the first N.")]
@@ -39,7 +38,7 @@ def plain(text: str) -> str:
     return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
 
 
-def show(reply: "Reply", as_json: bool, *, without: Iterable[str] = ()) -> None:
+def show(reply: Reply, as_json: bool, *, without: Iterable[str] = ()) -> None:
     fields = {name: value for name, value in reply.json.items() if name not in without}
     if as_json:
         print(json.dumps(fields))
@@ -47,7 +46,7 @@ def show(reply: "Reply", as_json: bool, *, without: Iterable[str] = ()) -> None:
         pairs(fields)
 
 
-def result(reply: "Reply", field: str, file: IO[bytes] | None, as_json: bool) -> None:
+def result(reply: Reply, field: str, file: IO[bytes] | None, as_json: bool) -> None:
     """A reply that is one value, which goes to only one place."""
     if file:
         file.write(getattr(reply, field))
@@ -61,7 +60,7 @@ def pairs(fields: Mapping[str, Any]) -> None:
     _align([name, _cell(value)] for name, value in fields.items() if value not in (None, "", {}))
 
 
-def table(replies: Iterable["Reply"], columns: str, as_json: bool) -> None:
+def table(replies: Iterable[Reply], columns: str, as_json: bool) -> None:
     """In constant memory. JSON is one array, with an item on each line."""
     rows = (reply.json for reply in progress(replies, "Read", prints=True))
     if not as_json:
@@ -88,7 +87,7 @@ def saving(path: Path | None) -> Iterator[IO[bytes] | None]:
             yield file
 
 
-def progress(
+def progress[T](
     items: Iterable[T],
     verb: str,
     total: int | None = None,
@@ -131,4 +130,4 @@ def _align(rows: Iterable[list[str]]) -> None:
     first = list(itertools.islice(rows, _MEASURED_ROWS))
     widths = [max(map(len, column)) for column in zip(*first, strict=True)]
     for row in itertools.chain(first, rows):
-        print("  ".join(map(str.ljust, row, widths)).rstrip())
+        print("  ".join(map(str.ljust, row, widths, strict=True)).rstrip())

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 @connected
 def unseal(
-    client: "Client",
+    client: Client,
     files: Annotated[
         list[Path] | None,
         typer.Argument(
@@ -52,7 +52,7 @@ def unseal(
 
 
 @connected
-def seal(client: "Client") -> None:
+def seal(client: Client) -> None:
     """Make a server let go of its keys until it is unsealed. Needs an admin's token."""
     client.seal()
     print(f"Sealed {client.url}. Each other replica has a seal of its own.")

@@ -43,7 +43,7 @@ Format = Annotated[
 
 @connected
 def sign(
-    client: "Client",
+    client: Client,
     key: KeyName,
     file: Message = None,
     digest: Digest = None,
@@ -66,7 +66,7 @@ def sign(
 
 @connected
 def verify(
-    client: "Client",
+    client: Client,
     signature: Annotated[
         str, typer.Option(metavar="FILE", help="As bytes or in hex; or the hex itself.")
     ],
@@ -109,7 +109,7 @@ def verify(
         raise typer.Exit(Exit.NOT_VALID)
 
 
-def _signed(file: str | None, digest: str | None, hash_name: str | None) -> "SigningFields":
+def _signed(file: str | None, digest: str | None, hash_name: str | None) -> SigningFields:
     if digest is not None:
         if file is not None:
             raise typer.BadParameter("give either that or a file", param_hint="--digest")

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 
 @connected
-def status(client: "Client", as_json: AsJson = False) -> None:
+def status(client: Client, as_json: AsJson = False) -> None:
     """Show a server's seal, audit log and devices."""
     reply = client.read_status()
     if as_json:

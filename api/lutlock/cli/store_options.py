@@ -44,7 +44,7 @@ UnsealKey = Annotated[
 ]
 
 
-def locate(data_dir: Path, database: str | None, unseal_key: Path | None = None) -> "DataDirectory":
+def locate(data_dir: Path, database: str | None, unseal_key: Path | None = None) -> DataDirectory:
     from lutlock_service.data_directory import DataDirectory
 
     directory = DataDirectory.at(data_dir, database, unseal_key)

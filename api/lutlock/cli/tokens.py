@@ -28,7 +28,7 @@ aws_secret_access_key = {secret_access_key}
 @app.command()
 @connected
 def create(
-    client: "Client",
+    client: Client,
     name: Annotated[str, typer.Argument(metavar="NAME", help="For people.")],
     role: Annotated[str, typer.Option(metavar="NAME", help="admin, user or auditor.")],
     keys: Annotated[
@@ -69,21 +69,21 @@ def create(
 
 @app.command("list")
 @connected
-def list_(client: "Client", limit: Limit = None, as_json: AsJson = False) -> None:
+def list_(client: Client, limit: Limit = None, as_json: AsJson = False) -> None:
     """List tokens, without their secrets."""
     output.table(client.list_tokens(limit=limit), "id name role state keys expires_at", as_json)
 
 
 @app.command()
 @connected
-def revoke(client: "Client", token_id: TokenId, as_json: AsJson = False) -> None:
+def revoke(client: Client, token_id: TokenId, as_json: AsJson = False) -> None:
     """Revoke a token for good."""
     output.show(client.revoke_token(token_id), as_json)
 
 
 @app.command()
 @connected
-def resume(client: "Client", token_id: TokenId, as_json: AsJson = False) -> None:
+def resume(client: Client, token_id: TokenId, as_json: AsJson = False) -> None:
     """Let a token work again that a restore suspended."""
     output.show(client.resume_token(token_id), as_json)
 

@@ -106,7 +106,7 @@ class Api:
         signature: Data,
         *,
         key: str | None = None,
-        public_key: "PublicKeyInput | None" = None,
+        public_key: PublicKeyInput | None = None,
         curve: str | None = None,
         **fields: Unpack[SigningFields],
     ) -> Script[replies.Verdict]:

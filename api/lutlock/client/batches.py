@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable, Iterator
 from functools import partial
-from typing import Any, TypeAlias
+from typing import Any
 
 from lutlock.client import errors, fields
 from lutlock.client.replies import Agreement, NewKey, Signature
@@ -14,7 +14,7 @@ MOST_OPERATIONS = 1000
 MOST_BYTES = 1000 * 1000
 """Leaves room for the envelope within the server's 1 MiB."""
 
-Result: TypeAlias = NewKey | Agreement | Signature | errors.LutlockError
+type Result = NewKey | Agreement | Signature | errors.LutlockError
 
 _Part = list[dict[str, Any]]
 _REPLIES: dict[str, type[NewKey | Agreement | Signature]] = {

@@ -2,17 +2,17 @@
 
 from collections.abc import Mapping, Sequence
 from datetime import date, datetime
-from typing import TYPE_CHECKING, Any, Literal, NotRequired, Required, TypeAlias, TypedDict
+from typing import TYPE_CHECKING, Any, Literal, NotRequired, Required, TypedDict
 
 from lutlock.client import files
 
 if TYPE_CHECKING:
     from cryptography.hazmat.primitives.asymmetric import ec
 
-Data: TypeAlias = bytes | str
+type Data = bytes | str
 """A string goes as it is: hex, or text that begins with `base64:` or `utf8:`."""
-PublicKeyInput: TypeAlias = "bytes | str | Mapping[str, Any] | ec.EllipticCurvePublicKey"
-PrivateKeyInput: TypeAlias = "bytes | str | Mapping[str, Any] | ec.EllipticCurvePrivateKey"
+type PublicKeyInput = bytes | str | Mapping[str, Any] | ec.EllipticCurvePublicKey
+type PrivateKeyInput = bytes | str | Mapping[str, Any] | ec.EllipticCurvePrivateKey
 """Either may be a file's bytes, in any of the key formats."""
 
 _KEY_FIELDS = ("peer_public_key", "public_key", "recipient_public_key", "private_key")
@@ -78,7 +78,7 @@ class BatchSign(SigningFields):
     key: str
 
 
-BatchOperation: TypeAlias = BatchCreateKey | BatchEcdh | BatchSign
+type BatchOperation = BatchCreateKey | BatchEcdh | BatchSign
 
 
 def write(fields: Mapping[str, Any]) -> dict[str, Any]:

@@ -8,29 +8,25 @@ from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator, Callable, Coroutine, Generator, Iterator
 from dataclasses import dataclass
 from functools import wraps
-from typing import Any, Concatenate, Generic, ParamSpec, Protocol, TypeVar, cast, overload
+from typing import Any, Concatenate, Protocol, cast, overload
 
 import httpx
 
-P = ParamSpec("P")
-T = TypeVar("T")
-T_co = TypeVar("T_co", covariant=True)
-
 Outcome = httpx.Response | httpx.HTTPError
-Script = Generator[httpx.Request, Outcome, T]
+type Script[T] = Generator[httpx.Request, Outcome, T]
 
 
 @dataclass
-class Page(Generic[T]):
+class Page[T]:
     items: list[T]
-    rest: "Script[Page[T]] | None"
+    rest: Script[Page[T]] | None
 
 
 class Blocking(ABC):
     @abstractmethod
     def _send(self, request: httpx.Request) -> httpx.Response: ...
 
-    def _run(self, script: Script[T]) -> T:
+    def _run[T](self, script: Script[T]) -> T:
         step = _advance(script)
         while isinstance(step, httpx.Request):
             outcome: Outcome
@@ -41,7 +37,7 @@ class Blocking(ABC):
             step = _advance(script, outcome)
         return step
 
-    def _walk(self, script: Script[Page[T]] | None) -> Iterator[T]:
+    def _walk[T](self, script: Script[Page[T]] | None) -> Iterator[T]:
         while script:
             page = self._run(script)
             yield from page.items
@@ -52,7 +48,7 @@ class Awaiting(ABC):
     @abstractmethod
     async def _send(self, request: httpx.Request) -> httpx.Response: ...
 
-    async def _run(self, script: Script[T]) -> T:
+    async def _run[T](self, script: Script[T]) -> T:
         step = _advance(script)
         while isinstance(step, httpx.Request):
             outcome: Outcome
@@ -63,7 +59,7 @@ class Awaiting(ABC):
             step = _advance(script, outcome)
         return step
 
-    async def _walk(self, script: Script[Page[T]] | None) -> AsyncIterator[T]:
+    async def _walk[T](self, script: Script[Page[T]] | None) -> AsyncIterator[T]:
         while script:
             page = await self._run(script)
             for item in page.items:
@@ -71,30 +67,28 @@ class Awaiting(ABC):
             script = page.rest
 
 
-def _advance(script: Script[T], outcome: Outcome | None = None) -> httpx.Request | T:
+def _advance[T](script: Script[T], outcome: Outcome | None = None) -> httpx.Request | T:
     try:
         return next(script) if outcome is None else script.send(outcome)
     except StopIteration as end:
         return cast(T, end.value)
 
 
-class _Call(Protocol[P, T_co]):
+class _Call[**P, T](Protocol):
     @overload
-    def __get__(self, client: Blocking, owner: type, /) -> Callable[P, T_co]: ...
+    def __get__(self, client: Blocking, owner: type, /) -> Callable[P, T]: ...
     @overload
-    def __get__(
-        self, client: Awaiting, owner: type, /
-    ) -> Callable[P, Coroutine[Any, Any, T_co]]: ...
+    def __get__(self, client: Awaiting, owner: type, /) -> Callable[P, Coroutine[Any, Any, T]]: ...
 
 
-class _Listing(Protocol[P, T_co]):
+class _Listing[**P, T](Protocol):
     @overload
-    def __get__(self, client: Blocking, owner: type, /) -> Callable[P, Iterator[T_co]]: ...
+    def __get__(self, client: Blocking, owner: type, /) -> Callable[P, Iterator[T]]: ...
     @overload
-    def __get__(self, client: Awaiting, owner: type, /) -> Callable[P, AsyncIterator[T_co]]: ...
+    def __get__(self, client: Awaiting, owner: type, /) -> Callable[P, AsyncIterator[T]]: ...
 
 
-def call(script: Callable[Concatenate[Any, P], Script[T]]) -> _Call[P, T]:
+def call[**P, T](script: Callable[Concatenate[Any, P], Script[T]]) -> _Call[P, T]:
     @wraps(script)
     def method(client: Blocking | Awaiting, /, *args: P.args, **kwargs: P.kwargs) -> object:
         return client._run(script(client, *args, **kwargs))
@@ -102,7 +96,7 @@ def call(script: Callable[Concatenate[Any, P], Script[T]]) -> _Call[P, T]:
     return cast(_Call[P, T], method)
 
 
-def listing(script: Callable[Concatenate[Any, P], Script[Page[T]]]) -> _Listing[P, T]:
+def listing[**P, T](script: Callable[Concatenate[Any, P], Script[Page[T]]]) -> _Listing[P, T]:
     @wraps(script)
     def method(client: Blocking | Awaiting, /, *args: P.args, **kwargs: P.kwargs) -> object:
         return client._walk(script(client, *args, **kwargs))

@@ -45,7 +45,7 @@ class Settings:
     url_is_default: bool
 
     @classmethod
-    def read(cls, url: str | None, options: Options) -> "Settings":
+    def read(cls, url: str | None, options: Options) -> Settings:
         if unknown := options.keys() - Options.__optional_keys__:
             raise TypeError(f"A client has no option {', '.join(sorted(unknown))}")
         data_dir = Path(_variable("data_dir") or platformdirs.user_data_path("lutlock"))
@@ -148,7 +148,7 @@ def _tls(url: str, options: Options) -> ssl.SSLContext:
         try:
             pem = files.text(_read(ca, "CA")).encode("ascii", "ignore").decode()
             context.load_verify_locations(cadata=pem)
-        except (ssl.SSLError, ValueError):
+        except ssl.SSLError, ValueError:
             raise SettingsError(f"{ca} holds no PEM certificate.") from None
     if cert is not None:
         try:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 from urllib.parse import quote
 
 import httpx
@@ -11,9 +11,6 @@ from lutlock.client import errors, fields
 from lutlock.client.replies import Reply
 from lutlock.client.scripts import Page, Script
 from lutlock.client.settings import Settings
-
-T = TypeVar("T")
-R = TypeVar("R", bound=Reply)
 
 PAGE_SIZE = 1000
 
@@ -27,7 +24,7 @@ _NO_TOKEN = (
 class Wire:
     settings: Settings
 
-    def ask(
+    def ask[T](
         self, read: Callable[[Any], T], route: str, *names: str, body: Mapping[str, Any] = {}
     ) -> Script[T]:
         """`names` fill the route's `{}`. For a GET or a DELETE, `body` goes in the query."""
@@ -39,13 +36,13 @@ class Wire:
             if outcome.is_success:
                 return read(outcome.json())
             refusal = errors.refusal(outcome.json(), outcome.headers.get("x-request-id"))
-        except (KeyError, TypeError, ValueError):
+        except KeyError, TypeError, ValueError:
             raise errors.TransportError(
                 f"{url} does not answer as Lutlock does (HTTP status {outcome.status_code})."
             ) from None
         raise refusal
 
-    def pages(
+    def pages[R: Reply](
         self, item: type[R], route: str, field: str, limit: int | None, query: Mapping[str, Any]
     ) -> Script[Page[R]]:
         """At most `limit` items in all."""

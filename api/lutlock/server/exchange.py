@@ -24,7 +24,7 @@ class Exchange:
         scope: Scope,
         keep_alive: bool,
         transport: asyncio.Transport,
-        reply: Callable[["Exchange", int, Sequence[Header], bytes], None],
+        reply: Callable[[Exchange, int, Sequence[Header], bytes], None],
     ) -> None:
         self.scope = scope
         self.keep_alive = keep_alive

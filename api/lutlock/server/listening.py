@@ -26,7 +26,7 @@ def choose_address(host: str, tls: Tls | None, *, dev: bool, behind_proxy: bool)
     """A name is resolved once, so the address that is judged is the one that is bound."""
     try:
         found = socket.getaddrinfo(host.strip().strip("[]"), None, type=socket.SOCK_STREAM)
-    except (socket.gaierror, UnicodeError):
+    except socket.gaierror, UnicodeError:
         raise SetupError(
             "--host must be an address of this machine, or a name for one, with no port."
         ) from None

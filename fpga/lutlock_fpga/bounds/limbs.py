@@ -6,8 +6,6 @@ stage until the limbs' ranges reproduce themselves. The RTL takes the width of e
 result, so the bounds hold for any operands and any program.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 

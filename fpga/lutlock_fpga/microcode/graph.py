@@ -1,7 +1,5 @@
 """A program before scheduling: basic blocks of operations, and what must come before what."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 
 from lutlock_fpga.microcode.isa import Instruction

@@ -8,7 +8,6 @@ It is not constant time, so it is for test values only.
 """
 
 from dataclasses import dataclass, field
-from typing import Generic, TypeVar
 
 from lutlock_driver.commands import MAX_PAYLOAD, Status
 from lutlock_fpga.microcode import isa
@@ -16,7 +15,6 @@ from lutlock_fpga.microcode.assembler import Image
 from lutlock_fpga.microcode.isa import AddMode, Condition, Instruction, Lookup, Op
 from lutlock_fpga.microcode.units import SIGNED_WORD, WORD_BITS
 
-_T = TypeVar("_T")
 _WORD_SIZE = WORD_BITS // 8
 
 
@@ -35,8 +33,8 @@ class Outcome:
 
 
 @dataclass(frozen=True)
-class _Result(Generic[_T]):
-    value: _T
+class _Result[T]:
+    value: T
     ready: int = 0
     exact: bool = True
     """Whether the RTL's limbs spell this very integer, rather than one congruent to it."""
@@ -233,7 +231,7 @@ class _Core:
         self._use(result)
         return result
 
-    def _use(self, result: _Result[_T]) -> _T:
+    def _use[T](self, result: _Result[T]) -> T:
         if self._cycle < result.ready:
             raise Hazard(f"a result is read in cycle {self._cycle}, before {result.ready}")
         return result.value

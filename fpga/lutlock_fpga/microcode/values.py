@@ -3,8 +3,6 @@
 Every value knows whether it depends on a secret. Python's own `if` and `[]` refuse all of them.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import NoReturn

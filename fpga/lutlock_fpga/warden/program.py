@@ -35,11 +35,11 @@ class Test:
     secret: bool
     made_at: int
 
-    def __invert__(self) -> "Test":
+    def __invert__(self) -> Test:
         return replace(self, condition=_OPPOSITES[self.condition])
 
     @property
-    def disclosed(self) -> "Test":
+    def disclosed(self) -> Test:
         return replace(self, secret=False)
 
 

@@ -10,7 +10,7 @@ import sys
 from collections import OrderedDict
 from collections.abc import Iterable
 from time import monotonic
-from typing import Any, TypeVar
+from typing import Any
 
 from lutlock_driver.keys import HostKey
 from lutlock_service.access.tokens import Token, TokenState
@@ -30,8 +30,6 @@ _COMMON = [Key._fields.index(name) for name in ("curve", "usage", "protection", 
 """Their few values are shared among the copies, which then take less of a processor's cache."""
 
 _DESCRIPTION, _TAGS = map(Key._fields.index, ("description", "tags"))
-
-R = TypeVar("R", Key, Token)
 
 
 class _Copy(Key):
@@ -97,7 +95,7 @@ class RowCache:
                 _keep(copies, reference, _Copy.of(key))
 
 
-def _keep(copies: OrderedDict[str, R], name: str, row: R | None) -> R | None:
+def _keep[R: (Key, Token)](copies: OrderedDict[str, R], name: str, row: R | None) -> R | None:
     copies.pop(name, None)
     if row is not None:
         copies[name] = row

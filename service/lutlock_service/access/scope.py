@@ -20,7 +20,7 @@ class Scope:
     """In the order of the names that they match. None overlaps another."""
 
     @staticmethod
-    def read(patterns: Iterable[str]) -> "Scope":
+    def read(patterns: Iterable[str]) -> Scope:
         """From a caller's words."""
         kept: list[str] = []
         for pattern in sorted(map(_read_pattern, patterns), key=_prefix_first):
@@ -41,7 +41,7 @@ class Scope:
             return True
         return name is not None and (name in self.patterns or name.startswith(self.prefixes))
 
-    def includes(self, other: "Scope") -> bool:
+    def includes(self, other: Scope) -> bool:
         return all(map(self.covers, other.patterns))
 
     @cached_property

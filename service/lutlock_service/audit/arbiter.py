@@ -24,7 +24,7 @@ from lutlock_service.errors import Code, Refusal
 from lutlock_service.keys import names, twins
 from lutlock_service.keys.alias import Alias
 from lutlock_service.keys.key import Key
-from lutlock_service.store.rows import R, Row, Rows
+from lutlock_service.store.rows import Row, Rows
 
 _GREATEST_LAG = timedelta(hours=1)
 
@@ -40,7 +40,7 @@ class Arbiter:
         named = [entry.row for entry in entries if entry.row and isinstance(entry.row, Key | Alias)]
         self._taken = rows.taken_names(connection, {row.name for row in named if row.name})
         self._new_rows: list[Row] = []
-        self._found: dict[tuple[type[Row], str], Any] = {}
+        self._found: dict[tuple[type, str], Any] = {}
 
     def admit(self, entry: Entry, seq: int) -> None:
         """Raises a `Refusal` to overrule the entry, which then has no effect."""
@@ -78,7 +78,7 @@ class Arbiter:
             if key.protection != entry.protection:
                 raise _changed_meanwhile()
 
-    def _find(self, kind: type[R], column: str, value: str) -> R | None:
+    def _find[R: Row](self, kind: type[R], column: str, value: str) -> R | None:
         """Once a row, since a batch brings a thousand entries that rest on the same two."""
         if (kind, value) not in self._found:
             self._found[kind, value] = self._rows.find(self._connection, kind, column, value)

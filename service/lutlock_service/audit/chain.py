@@ -77,7 +77,7 @@ class Head(NamedTuple):
     public_key: str = ""
     signature: str = ""
 
-    def signed(self, keys: AuditKeys) -> "Head":
+    def signed(self, keys: AuditKeys) -> Head:
         fields = (*self[:-2], keys.public_key)
         return Head(*fields, keys.signing.sign(_message(fields)).hex())
 
@@ -85,7 +85,7 @@ class Head(NamedTuple):
         try:
             verifier = Ed25519PublicKey.from_public_bytes(bytes.fromhex(public_key))
             verifier.verify(bytes.fromhex(self.signature), _message(self[:-1]))
-        except (InvalidSignature, TypeError, ValueError):
+        except InvalidSignature, TypeError, ValueError:
             return False
         return True
 

@@ -10,15 +10,13 @@ from collections import deque
 from collections.abc import Awaitable, Callable, Sequence
 from itertools import islice, repeat
 from time import monotonic
-from typing import Any, TypeVar
+from typing import Any
 
 from lutlock_service.audit.entry import Entry, Receipt
 from lutlock_service.audit.group_commit import Group, fail, share_out
 from lutlock_service.audit.scribe import PATIENCE
 from lutlock_service.errors import Refusal, audit_unavailable
 from lutlock_service.pipe import Pipe
-
-N = TypeVar("N", Entry, Receipt)
 
 _Plain = list[tuple[Any, ...]]
 
@@ -127,5 +125,5 @@ def _plain(records: Sequence[tuple[Any, ...]]) -> _Plain:
     return list(map(tuple, records))
 
 
-def _named(kind: type[N], records: _Plain) -> list[N]:
+def _named[N: (Entry, Receipt)](kind: type[N], records: _Plain) -> list[N]:
     return list(map(tuple.__new__, repeat(kind), records))

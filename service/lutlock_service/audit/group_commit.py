@@ -6,17 +6,13 @@ nothing, and groups grow with the load.
 
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
-from typing import Generic, TypeVar
 
 from lutlock_service.errors import Refusal
 
-E = TypeVar("E")
-R = TypeVar("R")
-
-Group = list[tuple[Sequence[E], asyncio.Future[list[R]]]]
+type Group[E, R] = list[tuple[Sequence[E], asyncio.Future[list[R]]]]
 
 
-class GroupCommit(Generic[E, R]):
+class GroupCommit[E, R]:
     def __init__(self, commit: Callable[[Sequence[E]], Awaitable[list[R]]]) -> None:
         self._commit = commit
         self._loop = asyncio.get_running_loop()
@@ -45,7 +41,7 @@ class GroupCommit(Generic[E, R]):
         self._task = None
 
 
-def share_out(group: Group[E, R], receipts: list[R]) -> None:
+def share_out[E, R](group: Group[E, R], receipts: list[R]) -> None:
     start = 0
     for entries, future in group:
         if not future.done():
@@ -53,7 +49,7 @@ def share_out(group: Group[E, R], receipts: list[R]) -> None:
         start += len(entries)
 
 
-def fail(group: Group[E, R], error: Exception) -> None:
+def fail[E, R](group: Group[E, R], error: Exception) -> None:
     """Each gets a copy of a refusal, or its traceback would gather the frames of them all."""
     for _, future in group:
         if not future.done():

@@ -5,7 +5,6 @@ import logging
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
-from typing import TypeVar
 
 from sqlalchemy import Connection
 
@@ -27,7 +26,6 @@ from lutlock_service.store.rows import Rows
 RETRY_INTERVAL = 0.5
 WATCH_INTERVAL = 1.0
 
-T = TypeVar("T")
 
 logger = logging.getLogger(__name__)
 
@@ -108,7 +106,7 @@ class AuditLog:
         self._notes.append(Entry(event, detail=detail))
         self._start_noting()
 
-    async def transact(self, work: Callable[[Connection], T]) -> T:
+    async def transact[T](self, work: Callable[[Connection], T]) -> T:
         return await self.scribe.do(partial(self._transact, work))
 
     async def close(self) -> None:
@@ -144,7 +142,7 @@ class AuditLog:
             self.writable, self.damaged = True, False
             logger.info("The audit log is being written again")
 
-    def _transact(self, work: Callable[[Connection], T]) -> T:
+    def _transact[T](self, work: Callable[[Connection], T]) -> T:
         connection = self._connection = self._connection or self._engine.connect()
         try:
             result = database.write(connection, work)

@@ -63,7 +63,7 @@ class Probe(NamedTuple):
     traits: int
 
     @classmethod
-    def of(cls, filters: Mapping[str, str]) -> "Probe":
+    def of(cls, filters: Mapping[str, str]) -> Probe:
         """Takes the values that columns must have, and looks up the likeliest to be rare."""
         match filters:
             case {"input": digest}:

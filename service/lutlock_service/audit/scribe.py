@@ -7,14 +7,12 @@ import asyncio
 from collections.abc import Callable, Coroutine
 from concurrent.futures import Future
 from threading import Thread
-from typing import Any, TypeVar
+from typing import Any
 
 import uvloop
 
 PATIENCE = 4.0
 """Seconds after which callers are refused. Work that has begun by then may still complete."""
-
-T = TypeVar("T")
 
 
 class Scribe:
@@ -28,7 +26,7 @@ class Scribe:
     def start(self, coroutine: Coroutine[Any, Any, None]) -> None:
         asyncio.run_coroutine_threadsafe(coroutine, self._loop)
 
-    async def do(self, work: Callable[[], T]) -> T:
+    async def do[T](self, work: Callable[[], T]) -> T:
         """Raises `TimeoutError` if it is not done in time."""
         outcome: Future[T] = Future()
 

@@ -72,7 +72,7 @@ def _check_kept(connection: Connection, head: Head, judges: _Judges) -> None:
             digest, seq = chain.link_kept(digest, row), record.seq
             for judge in judges:
                 judge(record)
-    except (AttributeError, DBAPIError, TypeError, ValueError):
+    except AttributeError, DBAPIError, TypeError, ValueError:
         raise Tampered(f"Record {head.pruned_seq + 1} or one before it cannot be read.") from None
     if head.pruned_seq and digest.hex() != head.kept_hash:
         raise Tampered(
@@ -93,7 +93,7 @@ def _walk(
             record = walk.step_stored(row, keys)
             for judge in judges:
                 judge(record)
-    except (DBAPIError, TypeError, ValueError):
+    except DBAPIError, TypeError, ValueError:
         raise Tampered(f"Record {walk.seq + 1} cannot be read.") from None
     return walk
 

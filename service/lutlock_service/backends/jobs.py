@@ -8,15 +8,13 @@ the scalar. Points are uncompressed SEC 1.
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from enum import StrEnum, auto
-from typing import Generic, NamedTuple, Protocol, TypeVar
+from typing import NamedTuple, Protocol
 
 from lutlock_driver.curves import SECP256K1, Curve
 from lutlock_driver.device import Device
 from lutlock_driver.keys import HostKey
 from lutlock_service.backends import software
 from lutlock_service.keys.key import HeldKey
-
-T_co = TypeVar("T_co", covariant=True)
 
 
 class BackendName(StrEnum):
@@ -51,15 +49,15 @@ class Needs(NamedTuple):
         return f"{'enrolled ' * self.unlocked}device with {self.curve.name}"
 
 
-class DeviceJob(Protocol[T_co]):
+class DeviceJob[T](Protocol):
     @property
     def needs(self) -> Needs: ...
 
-    async def on_device(self, device: Device) -> T_co: ...
+    async def on_device(self, device: Device) -> T: ...
 
 
 @dataclass(repr=False)
-class Job(ABC, Generic[T_co]):
+class Job[T](ABC):
     """One that software can do too, given the scalar that only a `HostKey` has."""
 
     key: HostKey | HeldKey
@@ -76,10 +74,10 @@ class Job(ABC, Generic[T_co]):
         return True
 
     @abstractmethod
-    def in_software(self, key: HostKey) -> T_co: ...
+    def in_software(self, key: HostKey) -> T: ...
 
     @abstractmethod
-    async def on_device(self, device: Device) -> T_co: ...
+    async def on_device(self, device: Device) -> T: ...
 
 
 class PublicKey(Job[bytes]):

@@ -48,7 +48,7 @@ def write(connection: Connection, file: IO[bytes]) -> Seal:
     try:
         recipient = X25519PublicKey.from_public_bytes(bytes.fromhex(seal.backup_key))
         file_key = _SUITE.encrypt(key, recipient, FORMAT.encode()).hex()
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise SetupError("The seal's row is damaged, so no backup could be opened.") from None
     header = Header(FORMAT, VERSION, schema.REVISION, clock.now(), seal, file_key)
     first_line = to_json(header._asdict()) + b"\n"
@@ -77,7 +77,7 @@ class Backup:
             if release[0] == FORMAT and release != (FORMAT, VERSION, schema.REVISION):
                 raise SetupError("The backup was written by a newer Lutlock. Upgrade this one.")
             self.header = TypeAdapter(Header).validate_python(fields)
-        except (KeyError, TypeError, ValueError):
+        except KeyError, TypeError, ValueError:
             raise SetupError("The file is not one that `lutlock backup` wrote.") from None
 
     def rewind(self) -> None:
@@ -96,7 +96,7 @@ class Backup:
                         for row in rows:
                             row[place] = _binary(row[place])
                 yield table, list(map(tuple, rows))
-        except (InvalidTag, KeyError, TypeError, ValueError):
+        except InvalidTag, KeyError, TypeError, ValueError:
             raise SetupError("The backup is damaged or cut short. Try another copy.") from None
 
     def _lines(self, master: MasterKey) -> Iterator[bytes]:
@@ -114,5 +114,5 @@ def _binary(value: Any) -> bytes:
     """SQLite lets any column hold any type. That is the store's damage, and not the file's."""
     try:
         return bytes.fromhex(value)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         return b""

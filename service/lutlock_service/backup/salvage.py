@@ -81,7 +81,7 @@ def _rescued(key: Key, wrapper: Wrapper) -> Key | None:
     """A secret's wrapping vouches for its id, curve and public key. The rest grants the least."""
     try:
         secret = key.reveal(wrapper)
-    except (InvalidTag, KeyError, TypeError, ValueError):
+    except InvalidTag, KeyError, TypeError, ValueError:
         return None
     on_host = key.device is None
     return Key(

@@ -11,7 +11,6 @@ the place of a board, or of a device that keys depend on.
 
 from collections.abc import Callable
 from enum import Enum, auto
-from typing import TypeVar
 
 from sqlalchemy import Connection
 from sqlalchemy.exc import SQLAlchemyError
@@ -28,8 +27,6 @@ from lutlock_service.errors import Refusal
 from lutlock_service.seal import MasterKey
 from lutlock_service.store import database
 from lutlock_service.store.rows import Rows
-
-T = TypeVar("T")
 
 
 class Simulators(Enum):
@@ -84,7 +81,7 @@ class Doorkeeper:
         entries = await self._ask(port, lambda found: found.entries_for(device.info, check_value))
         await self._log.commit(entries)
 
-    async def _ask(self, port: str, question: Callable[[Register], T]) -> T:
+    async def _ask[T](self, port: str, question: Callable[[Register], T]) -> T:
         def ask(connection: Connection) -> T:
             return question(Register(connection, self._rows, port))
 

@@ -4,7 +4,6 @@ import asyncio
 import logging
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TypeVar
 
 from lutlock_driver.errors import DeviceFailure, Refused
 from lutlock_service.backends.jobs import BackendName, DeviceJob, WrongAnswer
@@ -19,7 +18,6 @@ OVERFLOW_LIMIT = 128
 QUEUE_LIMIT = 192
 """Beyond which the others are refused. The gap keeps host keys from crowding out device keys."""
 
-T = TypeVar("T")
 
 logger = logging.getLogger(__name__)
 
@@ -53,7 +51,7 @@ class Pool:
                 keeper.cancel()
             await asyncio.gather(*keepers, return_exceptions=True)
 
-    async def compute(self, job: DeviceJob[T], *, can_fall_back: bool) -> tuple[T, BackendName]:
+    async def compute[T](self, job: DeviceJob[T], *, can_fall_back: bool) -> tuple[T, BackendName]:
         needs, untried = job.needs, list(self.slots)
         limit = OVERFLOW_LIMIT if can_fall_back else QUEUE_LIMIT
         while able := [(s, d) for s in untried if (d := s.device) and needs.are_met_by(d)]:

@@ -82,7 +82,7 @@ class Key(NamedTuple):
     """The audit record of its last change; 0 until it has been committed."""
     version: int = 1
 
-    def holding(self, secret: bytes, wrapper: Wrapper) -> "Key":
+    def holding(self, secret: bytes, wrapper: Wrapper) -> Key:
         return self._replace(
             wrapped_scalar=wrapper.wrap(secret, self._context(self.protection)).hex()
         )

@@ -4,7 +4,6 @@ import asyncio
 import time
 from collections.abc import Sequence
 from functools import cached_property
-from typing import TypeVar
 
 from lutlock_service.audit.entry import Entry, Receipt
 from lutlock_service.backends.jobs import BackendName, DeviceJob
@@ -12,8 +11,6 @@ from lutlock_service.custodian import Custodian
 from lutlock_service.errors import Code, Refusal
 from lutlock_service.metrics.meter import Meter, Reason, State
 from lutlock_service.metrics.traffic import Traffic
-
-T = TypeVar("T")
 
 
 class MeteredCustodian(Custodian):
@@ -37,7 +34,7 @@ class MeteredCustodian(Custodian):
         self.meter.commit_failures += 1
         await super().report_stall()
 
-    async def compute(self, job: DeviceJob[T], can_fall_back: bool) -> tuple[T, BackendName]:
+    async def compute[T](self, job: DeviceJob[T], can_fall_back: bool) -> tuple[T, BackendName]:
         try:
             return await super().compute(job, can_fall_back)
         except Refusal as refusal:

@@ -17,7 +17,7 @@ class Durations:
         self.counts[bisect_left(BOUNDS, seconds)] += 1
         self.seconds += seconds
 
-    def add(self, other: "Durations") -> None:
+    def add(self, other: Durations) -> None:
         self.counts = [sum(pair) for pair in zip(self.counts, other.counts, strict=True)]
         self.seconds += other.seconds
 
@@ -29,11 +29,11 @@ class Traffic:
     statuses: Counter[int] = field(default_factory=Counter)
     durations: Durations = field(default_factory=Durations)
 
-    def add(self, other: "Traffic") -> None:
+    def add(self, other: Traffic) -> None:
         self.statuses.update(other.statuses)
         self.durations.add(other.durations)
 
-    def take(self) -> "Traffic":
+    def take(self) -> Traffic:
         """Leaves this one empty."""
         taken = Traffic(self.statuses, self.durations)
         self.statuses, self.durations = Counter(), Durations()

@@ -1,7 +1,7 @@
 """One operation on its way through the pipeline."""
 
 from dataclasses import dataclass
-from typing import Any, Generic, NamedTuple, Protocol, TypeVar
+from typing import Any, NamedTuple, Protocol
 
 from lutlock_service.access import policy
 from lutlock_service.access.actions import Action
@@ -20,9 +20,6 @@ from lutlock_service.seal import Wrapper
 from lutlock_service.store.reader import Reader
 from lutlock_service.store.rows import Row
 
-T = TypeVar("T")
-T_co = TypeVar("T_co", covariant=True)
-
 
 @dataclass(slots=True)
 class Caller:
@@ -36,7 +33,7 @@ class Caller:
         return stored(self.token.scope)
 
 
-class Released(NamedTuple, Generic[T]):
+class Released[T](NamedTuple):
     result: T
     key_id: str
     """Empty if no key of the service's was involved."""
@@ -44,11 +41,11 @@ class Released(NamedTuple, Generic[T]):
     audit_seq: int
 
 
-class Operation(Protocol[T_co]):
+class Operation[T](Protocol):
     @property
     def action(self) -> Action: ...
 
-    async def perform(self, attempt: "Attempt") -> T_co: ...
+    async def perform(self, attempt: Attempt) -> T: ...
 
 
 @dataclass
@@ -58,7 +55,7 @@ class Refused:
     action: Action
     refusal: Refusal
 
-    async def perform(self, attempt: "Attempt") -> None:
+    async def perform(self, attempt: Attempt) -> None:
         raise self.refusal
 
 
@@ -112,11 +109,11 @@ class Attempt:
         reference = names.read_reference(reference)
         return self._accept(await self.reader.key(reference), reference)
 
-    async def compute(self, job: Job[T], pin: Pin | None) -> T:
+    async def compute[T](self, job: Job[T], pin: Pin | None) -> T:
         result, self._backend = await self._means.backends.run(job, pin)
         return result
 
-    async def compute_on_device(self, job: DeviceJob[T], pin: Pin | None) -> T:
+    async def compute_on_device[T](self, job: DeviceJob[T], pin: Pin | None) -> T:
         result, self._backend = await self._means.backends.run_on_device(job, pin)
         return result
 

@@ -12,7 +12,7 @@ import asyncio
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 from lutlock_service.custody import Custody
 from lutlock_service.errors import Code, Refusal
@@ -26,8 +26,6 @@ LANE_SECONDS = 0.002
 
 MOST_TRIES = 4
 
-T = TypeVar("T")
-
 
 class Pipeline:
     def __init__(self, means: Means, custody: Custody) -> None:
@@ -35,7 +33,7 @@ class Pipeline:
         self._custody = custody
         self._turnstile = asyncio.Lock()
 
-    async def run(self, caller: Caller, operation: Operation[T]) -> Released[T]:
+    async def run[T](self, caller: Caller, operation: Operation[T]) -> Released[T]:
         attempt = Attempt(self._means, caller, operation)
         await attempt.run()
         [receipt] = await self._custody.commit([attempt.entry()])
@@ -62,7 +60,7 @@ class Pipeline:
             await self._lane(queue)
         receipts = await self._custody.commit([attempt.entry() for attempt in attempts])
         self._means.cache.advance(receipts[-1].epoch)
-        outcomes = list(map(Attempt.release, attempts, receipts))
+        outcomes = list(map(Attempt.release, attempts, receipts, strict=True))
         codes = {n: each.code for n, each in enumerate(outcomes) if isinstance(each, Refusal)}
         if list(codes.values()).count(Code.UNAUTHENTICATED) == len(outcomes):
             raise cast(Refusal, outcomes[0])  # As it would be if the token had not been cached.

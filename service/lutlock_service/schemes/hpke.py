@@ -77,7 +77,7 @@ def decrypt(
     key = cast(ec.EllipticCurvePrivateKey, _Exchanged(load_point(*recipient), shared))
     try:
         return suite.decrypt(ciphertext, key, info)
-    except (InvalidTag, ValueError):
+    except InvalidTag, ValueError:
         return None
 
 

@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from pydantic_core import to_json
 from sqlalchemy import (
@@ -30,9 +30,8 @@ from lutlock_service.store import schema, sqlite
 if TYPE_CHECKING:
     from lutlock_service.store.postgres import Address
 
-Location: TypeAlias = "Path | Address"
+type Location = Path | Address
 
-T = TypeVar("T")
 
 LOCK_TIMEOUT = 2.0
 """Seconds that a server waits for the write lock."""
@@ -100,7 +99,7 @@ def transaction(location: Location, *, writable: bool, as_is: bool = False) -> I
         yield connection
 
 
-def write(connection: Connection, work: Callable[[Connection], T]) -> T:
+def write[T](connection: Connection, work: Callable[[Connection], T]) -> T:
     """One transaction, on a writable connection that is kept for many."""
     if connection.dialect.name == "sqlite":
         return sqlite.write(connection, work)

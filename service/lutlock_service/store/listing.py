@@ -6,7 +6,7 @@ prefix or run of exact names, so its pages are in the order of the keys' names.
 
 from collections.abc import Iterator, Sequence
 from itertools import groupby, islice
-from typing import Any, Generic, NamedTuple
+from typing import Any, NamedTuple
 
 from sqlalchemy import Column, ColumnElement, Connection, tuple_
 
@@ -17,10 +17,10 @@ from lutlock_service.errors import Code, Refusal
 from lutlock_service.keys.alias import Alias
 from lutlock_service.keys.key import Key
 from lutlock_service.store import schema
-from lutlock_service.store.rows import SELECT, R, Rows
+from lutlock_service.store.rows import SELECT, Row, Rows
 
 
-class Page(NamedTuple, Generic[R]):
+class Page[R](NamedTuple):
     rows: list[R]
     next: str | None
 
@@ -74,7 +74,7 @@ class Listing:
     def _by_name(
         self,
         connection: Connection,
-        kind: type[R],
+        kind: type[Row],
         order: Sequence[Column[str]],
         last: Sequence[str],
     ) -> list[Any]:
@@ -87,7 +87,7 @@ class Listing:
                 break
         return found
 
-    def _page(self, kind: type[R], found: Sequence[Any], *cursor: str) -> Page[R]:
+    def _page[R: Row](self, kind: type[R], found: Sequence[Any], *cursor: str) -> Page[R]:
         rows = [self._rows.newest(kind, stored) for stored in found[: self._limit]]
         if len(found) <= self._limit:
             return Page(rows, None)

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 
 import psycopg
 from psycopg.abc import PQGen
@@ -15,8 +15,6 @@ from sqlalchemy.exc import DBAPIError
 from sqlalchemy.sql.compiler import SQLCompiler
 
 from lutlock_service.errors import SetupError
-
-T = TypeVar("T")
 
 PATIENCE = 5
 """Seconds of silence after which a server and its database drop their connection.
@@ -42,10 +40,10 @@ class Address:
     parameters: dict[str, Any]
 
     @classmethod
-    def parse(cls, url: str) -> "Address":
+    def parse(cls, url: str) -> Address:
         try:
             address = cls(conninfo_to_dict(url))
-        except (psycopg.Error, ValueError):
+        except psycopg.Error, ValueError:
             address = None
         # A bare @ or / in a password moves a part of it to where errors would quote it.
         if address is None or not re.fullmatch(r"[^@]*:[\d,]*/[^@]*", address._place()):
@@ -70,7 +68,7 @@ class Address:
 class _Impatient(psycopg.Connection[Any]):
     """A timeout set in the database is no use when it is the database that hangs."""
 
-    def wait(self, gen: PQGen[T], interval: float = 0.1, timeout: float | None = None) -> T:
+    def wait[T](self, gen: PQGen[T], interval: float = 0.1, timeout: float | None = None) -> T:
         try:
             return super().wait(gen, interval, timeout or PATIENCE)
         except psycopg.errors._WaitTimeout:

@@ -5,7 +5,7 @@ import logging
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
 from functools import partial
-from typing import TypeVar, cast
+from typing import cast
 
 from sqlalchemy import Connection
 from sqlalchemy.exc import SQLAlchemyError
@@ -20,12 +20,11 @@ from lutlock_service.keys.key import Key
 from lutlock_service.store import database
 from lutlock_service.store.listing import Listing
 from lutlock_service.store.lookups import NAME_OR_ALIAS, Lookup, Lookups
-from lutlock_service.store.rows import R, Row, Rows
+from lutlock_service.store.rows import Row, Rows
 
 READ_TIMEOUT = 4.0
 """Seconds after which the caller is refused."""
 
-T = TypeVar("T")
 
 logger = logging.getLogger(__name__)
 
@@ -34,7 +33,7 @@ class ReadOnly:
     def __init__(self, location: database.Location) -> None:
         self._engine = database.open_engine(location, writable=False)
 
-    async def read(self, query: Callable[[Connection], T]) -> T:
+    async def read[T](self, query: Callable[[Connection], T]) -> T:
         def run() -> T:
             with self._engine.connect() as connection:
                 return query(connection)
@@ -70,7 +69,7 @@ class Reader(ReadOnly):
             logger.error("%s", refusal.detail)
             return None
 
-    async def find(self, kind: type[R], column: str, value: str) -> R | None:
+    async def find[R: Row](self, kind: type[R], column: str, value: str) -> R | None:
         [found] = await self._group.submit([Lookup(kind, column, value)])
         if isinstance(found, Refusal):
             raise found
@@ -98,7 +97,7 @@ class Reader(ReadOnly):
     async def due_keys(self, now: str, limit: int) -> list[Key]:
         return await self.read(lambda store: self._rows.due_keys(store, now, limit))
 
-    async def page(
+    async def page[T](
         self, query: Callable[[Listing, Connection], T], within: Scope, *, after: str, limit: int
     ) -> T:
         listing = Listing(self._rows, within, after=after, limit=limit)
@@ -119,7 +118,7 @@ def _key_column(reference: str) -> str | None:
     return NAME_OR_ALIAS if names.is_name(reference) else None
 
 
-async def _on_thread(thread: Executor | None, work: Callable[[], T]) -> T:
+async def _on_thread[T](thread: Executor | None, work: Callable[[], T]) -> T:
     try:
         async with asyncio.timeout(READ_TIMEOUT):
             return await asyncio.get_running_loop().run_in_executor(thread, work)

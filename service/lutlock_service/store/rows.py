@@ -10,7 +10,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache
 from itertools import islice
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 from cryptography.hazmat.primitives.hashes import SHA256
 from cryptography.hazmat.primitives.hmac import HMAC
@@ -26,9 +26,8 @@ from lutlock_service.store import database, schema
 from lutlock_service.store.prepared import Prepared
 
 Row = Key | Alias | Token | Enrolment
-R = TypeVar("R", Key, Alias, Token, Enrolment)
 
-TABLES: dict[type[Row], Table] = {
+TABLES: dict[type, Table] = {
     Key: schema.keys,
     Alias: schema.aliases,
     Token: schema.tokens,
@@ -54,10 +53,12 @@ class Rows:
     def __init__(self, mac_key: bytes) -> None:
         self._keyed = HMAC(mac_key, SHA256())
 
-    def find(self, connection: Connection, kind: type[R], column: str, value: str) -> R | None:
+    def find[R: Row](
+        self, connection: Connection, kind: type[R], column: str, value: str
+    ) -> R | None:
         return self.find_each(connection, kind, column, [value]).get(value)
 
-    def find_each(
+    def find_each[R: Row](
         self, connection: Connection, kind: type[R], column: str, values: Collection[str]
     ) -> dict[str, R]:
         """By a unique column."""
@@ -122,23 +123,23 @@ class Rows:
         unchanged = update(table).where(table.c.id == row.id, table.c.seq == last_seq)
         return connection.execute(unchanged.values(self._values(row))).rowcount == 1
 
-    def authenticate(self, kind: type[R], stored: Sequence[Any]) -> R:
+    def authenticate[R: Row](self, kind: type[R], stored: Sequence[Any]) -> R:
         *fields, mac = stored
-        row = kind._make(fields)
+        row = cast(R, kind._make(fields))
         # SQLite lets any column hold any type, and in JSON bytes would pass for text.
         is_typed = type(mac) is bytes and bytes not in map(type, fields)
         if not (is_typed and hmac.compare_digest(mac, self._mac(row))):
             raise _tampered(kind)
         return row
 
-    def newest(self, kind: type[R], stored: Sequence[Any]) -> R:
+    def newest[R: Row](self, kind: type[R], stored: Sequence[Any]) -> R:
         """Takes a row of `SELECT`."""
         *columns, superseded = stored
         if superseded:
             raise _tampered(kind)
         return self.authenticate(kind, columns)
 
-    def _genuine(self, kind: type[R], found: Iterable[Sequence[Any]]) -> Iterator[R]:
+    def _genuine[R: Row](self, kind: type[R], found: Iterable[Sequence[Any]]) -> Iterator[R]:
         """Passes over bad rows, which must neither count nor hold up the others."""
         for stored in found:
             with suppress(Refusal):
@@ -169,7 +170,7 @@ def _taken_names(dialect: str) -> Prepared:
     return Prepared(union_all(*taken))
 
 
-def _tampered(kind: type[Row]) -> Refusal:
+def _tampered(kind: type) -> Refusal:
     return Refusal(
         Code.STORE_TAMPERED,
         f"A row of {TABLES[kind].name} was changed outside Lutlock, and will not be used. "

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cache, partial
 from itertools import chain
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from sqlalchemy import Boolean, Connection, Engine, QueuePool, Select, Table, create_engine, insert
 from sqlalchemy.dialects import sqlite
@@ -30,7 +30,6 @@ _ERASE_TIMEOUT_MS = 20
 _COARSEST_TICK = 2.0
 """Seconds within which two changes to a folder may be given the same time."""
 
-T = TypeVar("T")
 
 # They change nothing, but the driver's search for an adapter is a quarter of the cost of an insert.
 sqlite3.register_adapter(bytes, bytes)
@@ -73,7 +72,7 @@ def open_engine(path: Path, *, writable: bool, lock_timeout: float) -> Engine:
     return engine
 
 
-def write(connection: Connection, work: Callable[[Connection], T]) -> T:
+def write[T](connection: Connection, work: Callable[[Connection], T]) -> T:
     """SQLAlchemy hears of the transaction only if `work` gives it a statement."""
     driver: Any = connection.connection.dbapi_connection
     try:

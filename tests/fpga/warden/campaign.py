@@ -129,7 +129,7 @@ class Campaign(Flips):
                     return Verdict.HARMLESS
                 verdict = probe.connect() and self._use_the_key()
                 self._recovers |= {self._flipped} if verdict == Verdict.HARMLESS else set()
-        except (AssertionError, DeviceFailure, ValueError):
+        except AssertionError, DeviceFailure, ValueError:
             verdict = Verdict.STATUS
         probe.session = self._session
         return verdict

@@ -33,7 +33,7 @@ async def test_ecdsa_gives_the_bytes_of_libsecp256k1(fast, rng):
     keys = [*ends, *(random_key(rng) for _ in range(10))]
     digests = [z.to_bytes(32) for z in (0, N, N + 1, 2**256 - 1, N - 1)]
     digests += [rng.randbytes(32) for _ in keys[len(digests) :]]
-    found = await asyncio.gather(*map(fast.sign_ecdsa, keys, digests))
+    found = await asyncio.gather(*map(fast.sign_ecdsa, keys, digests, strict=True))
     for key, digest, signature in zip(keys, digests, found, strict=True):
         assert signature == secp256k1.sign_ecdsa(key.scalar, digest, random_nonce=False)
     assert {recovery_id for _, recovery_id in found} == {0, 1}
@@ -84,7 +84,9 @@ async def test_schnorr_signs_messages_around_each_end_of_a_block(fast, rng):
     ]
     messages[3] = messages[2]
     signatures = await asyncio.gather(*(fast.sign_schnorr(key, each) for each in messages))
-    assert all(map(secp256k1.verify_schnorr, [public] * len(messages), messages, signatures))
+    assert all(
+        map(secp256k1.verify_schnorr, [public] * len(messages), messages, signatures, strict=True)
+    )
     assert len({each[:32] for each in signatures}) == len(messages)
 
 

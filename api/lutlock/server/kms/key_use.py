@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Annotated, Generic, Literal, TypeVar
+from typing import Annotated, Literal
 
 from lutlock.server.kms import metadata
 from lutlock.server.kms.errors import AwsRefusal
@@ -14,11 +14,9 @@ from lutlock_service.operations import ecdh, sign, verify
 from lutlock_service.operations.attempt import Attempt, Operation, Released
 from lutlock_service.schemes.signatures import Scheme, SignatureFormat, Terms
 
-T = TypeVar("T")
-
 
 @dataclass
-class _OnceFound(Generic[T]):
+class _OnceFound[T]:
     """An operation that can be put together only when its key is known."""
 
     action: Action
@@ -37,7 +35,7 @@ class _OnceFound(Generic[T]):
 class _Use(KeyRequest):
     dry_run: bool = False
 
-    async def _run(
+    async def _run[T](
         self, call: Call, operation: Callable[[Key], Operation[T]]
     ) -> Released[tuple[Key, T]]:
         whole = _OnceFound(self.action, self.key_id, operation, self.dry_run)

@@ -39,7 +39,7 @@ class Claim:
     _signature: str
 
     @staticmethod
-    def read(headers: Mapping[str, str], body: bytes) -> "Claim":
+    def read(headers: Mapping[str, str], body: bytes) -> Claim:
         """Headers are by their names in lower case, with repeated ones joined by commas."""
         if "authorization" not in headers:
             raise AwsRefusal(

@@ -3,8 +3,6 @@
 Nothing here is secret, and nothing is wiped.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 

@@ -73,7 +73,7 @@ def read(data: bytes) -> PublicKey | PrivateKey | Locked | None:
             return _from_loaded(load(data))
         except UnsupportedAlgorithm:
             unsupported = True
-        except (ValueError, TypeError, InternalError, x509.InvalidVersion):
+        except ValueError, TypeError, InternalError, x509.InvalidVersion:
             continue
     found = ec_structures.read(data)
     if found is None and unsupported:

@@ -119,7 +119,7 @@ def _decode(text: str) -> bytes:
 def _parse_json(text: str) -> dict[str, Any]:
     try:
         return dict(json.loads(text))
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         raise ValueError("begins like a JWK or a keystore, but is not valid JSON") from None
 
 
