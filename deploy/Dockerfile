@@ -1,26 +1,21 @@
 # From the root of a checkout: docker build -f deploy/Dockerfile .
 # With --target simulator, the image also holds the simulated device.
 
-ARG BASE=debian:bookworm-slim
+ARG BASE=python:3.14-slim-bookworm
 
-FROM ${BASE} AS python
-RUN apt-get update \
- && apt-get install --yes --no-install-recommends ca-certificates python3 \
- && rm -rf /var/lib/apt/lists/*
-
-
-FROM python AS build
-RUN apt-get update && apt-get install --yes --no-install-recommends python3-pip
+FROM ${BASE} AS build
 WORKDIR /source
 # Every download is checked against the lock's hashes, and only those downloads can be installed.
-COPY requirements.lock .
-RUN pip download --quiet --no-cache-dir --require-hashes --no-deps -r requirements.lock -d /wheels
+COPY requirements.lock deploy/coincurve/wheels.txt ./
+RUN pip download --quiet --require-hashes --no-deps -r requirements.lock -d /wheels \
+ && pip download --quiet --require-hashes --no-deps -r wheels.txt --python-version 3.13 -d /wheels
+ENV PIP_NO_INDEX=1 PIP_FIND_LINKS=/wheels
 COPY . .
 RUN python3 -m venv --without-pip /opt/lutlock \
- && pip --python /opt/lutlock/bin/python install --quiet --no-index --find-links /wheels .
+ && pip --python /opt/lutlock/bin/python install --quiet .
 
 
-FROM python AS installed
+FROM ${BASE} AS installed
 RUN useradd --uid 10001 --user-group --home-dir /var/lib/lutlock --shell /usr/sbin/nologin lutlock \
  && install -d -o lutlock -g lutlock -m 0700 /var/lib/lutlock
 COPY --from=build /opt/lutlock /opt/lutlock

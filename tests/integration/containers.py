@@ -85,16 +85,21 @@ class Buildah:
         return Image(self, target)
 
     def _base(self):
-        """Debian from its archive, trusting the same mirrors as this machine."""
+        """Debian and conda-forge's Python, trusting the same mirrors as this machine."""
         name, root = "localhost/bookworm", self._folder / "base"
         if name not in self("images", "--format={{.Name}}").split():
             if not root.exists():
-                subprocess.run(["debootstrap", "--variant=minbase", "bookworm", root], check=True)
+                debian = "--variant=minbase", "--include=ca-certificates", "bookworm", root
+                subprocess.run(["debootstrap", *debian], check=True)
+                python = f"python={(CHECKOUT / '.python-version').read_text().strip()}", "pip"
+                prefix = "--prefix", root / "opt/python", "--relocate-prefix", "/opt/python"
+                conda = "micromamba", "create", "-qy", "--override-channels", "-c", "conda-forge"
+                subprocess.run([*conda, *prefix, *python], check=True)
             local = "usr/local/share/ca-certificates"
             if Path("/", local).is_dir():
                 shutil.copytree(Path("/", local), root / local, dirs_exist_ok=True)
             container = self("from", "scratch")
             self("add", container, root, "/")
-            self("config", "--env=PATH=/usr/sbin:/usr/bin:/sbin:/bin", container)
+            self("config", "--env=PATH=/opt/python/bin:/usr/sbin:/usr/bin:/sbin:/bin", container)
             self("commit", "--rm", "--format=docker", container, name)
         return name
