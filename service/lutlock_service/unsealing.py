@@ -10,6 +10,7 @@ from pydantic_core import to_json
 from sqlalchemy import Connection, delete, insert, select
 
 from lutlock_service import shares
+from lutlock_service.canonical import are_plain
 from lutlock_service.errors import SetupError
 from lutlock_service.seal import KEY_SIZE, MasterKey
 from lutlock_service.store import schema
@@ -76,7 +77,7 @@ class Seal(NamedTuple):
         return len(self.share_digests.split()) or None
 
     def digest(self) -> str:
-        return hashlib.sha256(to_json(self, bytes_mode="hex")).hexdigest()
+        return hashlib.sha256(to_json(self if are_plain(self) else None)).hexdigest()
 
     def open(self, unseal_key: bytes) -> MasterKey:
         try:

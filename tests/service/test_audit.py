@@ -170,6 +170,8 @@ def test_an_edit_to_any_column_is_named(used, value):
             "Record 4 was edited or moved",
         ),
         (["UPDATE head SET epoch = 3"], "bad signature"),
+        (["UPDATE head SET signature = CAST(signature AS BLOB)"], "bad signature"),
+        (["UPDATE audit SET outcome = CAST(outcome AS BLOB) WHERE seq = 5"], "Record 5 was edited"),
         (["DELETE FROM head"], "head is missing"),
         (["DELETE FROM keys WHERE name = 'key-2'"], "last written by record 5, is missing"),
     ],
@@ -179,6 +181,14 @@ def test_the_first_fault_is_named(used, statements, finding, unseal):
         sql(used, statement)
     with pytest.raises(Tampered, match=finding):
         verified(used, unseal=unseal)
+
+
+def test_the_seals_bytes_do_not_pass_for_their_hex(directory):
+    sql(
+        directory, "UPDATE seal SET backup_key = ?", bytes.fromhex(directory.read_seal().backup_key)
+    )
+    with pytest.raises(Tampered, match="seal's row"):
+        verified(directory, unseal=False)
 
 
 def test_an_edit_is_found_when_the_chain_is_hashed_again(used):

@@ -17,6 +17,7 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 from pydantic_core import to_json
 
 from lutlock_service import clock
+from lutlock_service.canonical import are_plain
 from lutlock_service.seal import AuditKeys
 
 VERSION = 1
@@ -87,7 +88,7 @@ class Head(NamedTuple):
             verifier.verify(bytes.fromhex(self.signature), _message(self[:-1]))
         except InvalidSignature, TypeError, ValueError:
             return False
-        return True
+        return are_plain(self)
 
 
 def time_after(head: Head) -> str:

@@ -17,6 +17,7 @@ from lutlock_service.audit.chain import Head, Record
 from lutlock_service.audit.conduct import Conduct
 from lutlock_service.audit.index_check import IndexCheck
 from lutlock_service.audit.walk import Tampered, Walk, check_saved, marks_of
+from lutlock_service.canonical import are_plain
 from lutlock_service.errors import Refusal
 from lutlock_service.seal import AuditKeys, MasterKey
 from lutlock_service.store import database, schema
@@ -46,7 +47,7 @@ def verify(
         raise Tampered("The head has a bad signature.")
 
     with closing(IndexCheck(connection, head.seq)) as index, closing(Conduct()) as conduct:
-        judges = [conduct.step, index.step] if with_index else [conduct.step]
+        judges = [_check_types, conduct.step, *([index.step] if with_index else [])]
         _check_kept(connection, head, judges)
         _walk(connection, head, judges, keys, saved).end_at(head, public_key)
     check_saved(saved, public_key, after=head.pruned_seq, head=head)
@@ -62,6 +63,11 @@ def verify(
     if with_index:
         index.finish()
     return head
+
+
+def _check_types(record: Record) -> None:
+    if not are_plain(record):
+        raise Tampered(f"Record {record.seq} was edited: a field has another type.")
 
 
 def _check_kept(connection: Connection, head: Head, judges: _Judges) -> None:

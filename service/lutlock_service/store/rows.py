@@ -18,6 +18,7 @@ from pydantic_core import to_json
 from sqlalchemy import Boolean, Connection, Table, exists, select, union_all, update
 
 from lutlock_service.access.tokens import Role, Token, TokenState
+from lutlock_service.canonical import are_plain
 from lutlock_service.devices.enrolment import Enrolment
 from lutlock_service.errors import Code, Refusal
 from lutlock_service.keys.alias import Alias
@@ -126,8 +127,7 @@ class Rows:
     def authenticate[R: Row](self, kind: type[R], stored: Sequence[Any]) -> R:
         *fields, mac = stored
         row = cast(R, kind._make(fields))
-        # SQLite lets any column hold any type, and in JSON bytes would pass for text.
-        is_typed = type(mac) is bytes and bytes not in map(type, fields)
+        is_typed = type(mac) is bytes and are_plain(fields)
         if not (is_typed and hmac.compare_digest(mac, self._mac(row))):
             raise _tampered(kind)
         return row
