@@ -7,14 +7,26 @@ from alembic.migration import MigrationContext
 from cryptography.exceptions import InvalidTag
 
 from lutlock_service.access import tokens
+from lutlock_service.audit.walk import Tampered
+from lutlock_service.data_directory import DataDirectory
 from lutlock_service.errors import Code, Refusal, SetupError
 from lutlock_service.keys.alias import Alias
 from lutlock_service.keys.key import Key
 from lutlock_service.operations.aliases import SetAlias
+from lutlock_service.operations.ecdh import Ecdh
+from lutlock_service.operations.life_cycle import DisableKey
 from lutlock_service.seal import Wrapper
 from lutlock_service.store import database, schema
 from lutlock_service.store.rows import Rows
-from tests.service.harness import refusal_of, running, sql
+from tests.service.harness import refusal_of, running, sql, verified
+from tests.service.peer import Peer
+
+
+@pytest.fixture
+def on_postgres(tmp_path, new_database):
+    directory = DataDirectory.at(tmp_path, new_database("postgres"))
+    directory.set_up()
+    return directory
 
 
 def test_the_migrations_make_the_schema(any_directory):
@@ -131,3 +143,29 @@ async def test_a_bad_row_fails_only_its_own_lookup_among_those_that_share_a_quer
         assert (await refusal_of(service.key("bob"))).code is Code.STORE_TAMPERED
     ids = {reference: key.id for reference, key in found.items()}
     assert ids == {"alice": alice.id, "signer": carol.id, carol.id: carol.id}
+
+
+async def test_lookups_keep_no_snapshot_after_two_connections_were_lost(on_postgres):
+    async with running(on_postgres) as service:
+        await service.create("alice")
+        sql(on_postgres, "ALTER TABLE keys RENAME TO moved")
+        fatal = "pg_terminate_backend(pg_backend_pid())"
+        sql(on_postgres, f"CREATE VIEW keys AS SELECT * FROM moved WHERE {fatal}")
+        assert (await refusal_of(service.key("alice"))).code is Code.STORE_UNAVAILABLE
+        sql(on_postgres, "DROP VIEW keys; ALTER TABLE moved RENAME TO keys")
+        await service.run(DisableKey(key="alice"))
+        refusal = await refusal_of(service.run(Ecdh("alice", Peer().public_key)))
+    assert refusal.code is Code.KEY_NOT_ACTIVE
+
+
+async def test_no_other_type_of_postgresql_passes_for_text(on_postgres):
+    async with running(on_postgres) as service:
+        await service.create("alice")
+    changes = (
+        "created_at TYPE timestamptz USING created_at::timestamptz",
+        "tags TYPE int4range USING '(,)'",
+    )
+    for change in changes:
+        sql(on_postgres, f"ALTER TABLE keys ALTER {change}")
+        with pytest.raises(Tampered, match="edited outside"):
+            verified(on_postgres)

@@ -6,6 +6,7 @@ their own, need no transaction, and share one query with all that arrived during
 
 from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, Engine
@@ -34,11 +35,11 @@ class Lookups:
         self._connection: Connection | None = None
 
     def answer(self, lookups: Sequence[Lookup]) -> list[Row | Refusal | None]:
-        if self._connection is not None:
-            try:
+        # SQLAlchemy would replace a lost connection with one that keeps its first snapshot.
+        if self._connection is not None and not self._connection.invalidated:
+            with suppress(SQLAlchemyError):  # It may have been lost while it was idle.
                 return self._answer(self._connection, lookups)
-            except SQLAlchemyError:
-                self.close()  # It may have been lost while it was idle, or in the last query.
+        self.close()
         self._connection = database.without_transactions(self._engine.connect())
         return self._answer(self._connection, lookups)
 
