@@ -67,6 +67,13 @@ def test_each_change_to_an_export_is_named(directory, tmp_path):
     def with_fifth(text):
         return [*lines[:5], text, *lines[6:]]
 
+    early = chain.Record(
+        1, -(2**70), "", "p", "disable_key", "a", "ok", None, None, None, None, "a"
+    )
+    far_back = [
+        lines[0].replace('"seq":0', f'"seq":{early.seq - 1}'),
+        json.dumps(early._asdict() | {"hash": chain.link(chain.GENESIS, early).hex()}),
+    ]
     changes = [(with_fifth(json.dumps(record | {name: "0"})), "Record 5 ") for name in record]
     changes += [
         (with_fifth(json.dumps(record | {"approved": True})), "Record 5 was edited"),
@@ -78,6 +85,8 @@ def test_each_change_to_an_export_is_named(directory, tmp_path):
         (lines + lines[-2:-1], "follows the signed head"),
         (lines[1:], "does not begin"),
         ([], "does not begin"),
+        ([lines[0].replace('"seq":0', '"seq":1e999'), *lines[1:]], "does not begin"),
+        (far_back, "cannot be read"),
         ([json.dumps({"start": record}), *lines[6:]], "Record 1 is missing"),
         ([lines[0].replace('"version":1', '"version":2'), *lines[1:]], "newer"),
     ]

@@ -19,7 +19,7 @@ from lutlock_service.audit.conduct import Conduct
 from lutlock_service.audit.walk import Mark, Tampered, Walk, check_saved, marks_of
 
 _LONGEST_LINE = 1 << 20
-_UNREADABLE = (KeyError, TypeError, ValueError)
+_UNREADABLE = (KeyError, OverflowError, TypeError, ValueError)
 _fields = itemgetter(*Record._fields)
 
 
