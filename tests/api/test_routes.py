@@ -105,6 +105,13 @@ def test_a_batch_holds_up_to_a_thousand(server):
     assert (too_many.status_code, "1000" in too_many.json()["detail"]) == (400, True)
 
 
+@pytest.mark.parametrize(("path", "field"), [("/v1/keys", "usage"), ("/v1/tokens", "actions")])
+def test_a_list_is_read_no_further_than_its_first_bad_item(server, path, field):
+    """A body can hold half a million, and a finding for each would stall the worker."""
+    detail = server.http.post(path, json={field: ["sign", 0, 0]}).json()["detail"]
+    assert (f"{field}.1" in detail, f"{field}.2" in detail) == (True, False)
+
+
 def test_an_outsider_can_verify_the_log_from_its_description(server):
     head, digest = server.get("/v1/audit/head"), bytes(32)
     for record in server.records()[: head["seq"]]:

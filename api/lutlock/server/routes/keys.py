@@ -43,7 +43,7 @@ class CreateKeyRequest(Computation):
     name: str | None = None
     """Up to 128 ASCII letters, digits, dots, hyphens and underscores. Never reused."""
     usage: tuple[Annotated[Usage, any_spelling(Usage)], ...] = Field(
-        default=(Usage.ECDH,), min_length=1
+        default=(Usage.ECDH,), min_length=1, fail_fast=True
     )
     protection: Annotated[Protection | None, any_spelling(Protection)] = None
     """By default host, unless the server is set otherwise. A device key is never in software."""

@@ -6,7 +6,7 @@ from enum import StrEnum, auto
 from typing import Annotated
 
 from fastapi import APIRouter, Query
-from pydantic import Field, StrictBool, StrictInt, StringConstraints
+from pydantic import FailFast, Field, StrictBool, StrictInt, StringConstraints
 
 from lutlock.server.lean_route import Call, LeanRoute
 from lutlock.server.routes.fields import Input, PageQuery, Plain, any_spelling
@@ -29,7 +29,7 @@ class CreateTokenRequest(Input):
     role: Annotated[Role, any_spelling(Role)]
     keys: list[str] | None = Field(default=None, max_length=MOST_PATTERNS)
     """Keys' names, or prefixes that end in `*`. By default the maker's; `[]` is none."""
-    actions: list[Annotated[Action, any_spelling(Action)]] | None = None
+    actions: Annotated[list[Annotated[Action, any_spelling(Action)]], FailFast()] | None = None
     """By default, all that both the role and the maker allow."""
     ttl_seconds: StrictInt | None = Field(default=None, ge=1, le=LONGEST_TTL)
     """By default it expires with its maker, if that ever does."""
