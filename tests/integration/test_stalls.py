@@ -14,6 +14,12 @@ from tests.integration.wire import Wire, head, refuses_connections
 from tests.service.peer import Peer
 
 EXCHANGE = {"peer_public_key": Peer().public_key}
+DIGEST = {"digest": "ab" * 64}
+FULL_BATCHES = {
+    "sign": {"op": "sign", "key": "wide", **DIGEST},
+    "create_key": {"op": "create_key", "curve": "P-521"},
+    "absent": {"op": "sign", "key": "absent", **DIGEST},
+}
 
 
 @pytest.fixture(scope="module")
@@ -54,6 +60,25 @@ def test_a_slow_device_holds_up_no_probe_or_work_in_software(server):
         os.kill(simulator, signal.SIGCONT)
     with wire:
         assert wire.reply()[1]["audit_seq"] > first["audit_seq"]
+
+
+@pytest.fixture(scope="module")
+def deviceless(tmp_path_factory):
+    with Server(tmp_path_factory.mktemp("batches"), "--workers", 1, "--device", "none") as server:
+        server.post("/v1/keys", name="wide", curve="P-521", usage=["ecdh", "sign"])
+        yield server
+
+
+@pytest.mark.parametrize("operation", FULL_BATCHES.values(), ids=FULL_BATCHES)
+def test_a_full_batch_holds_up_no_probe_or_signature(deviceless, operation):
+    server, body = deviceless, json.dumps({"operations": [operation] * 1000}).encode()
+    with Wire(server, head(server, "/v1/batch", len(body)) + body) as wire:
+        for _ in range(2):  # The first pair might come before the batch has begun.
+            assert server.http.get("/healthz").is_success
+            single = server.post("/v1/keys/wide/sign", **DIGEST)
+        first = wire.reply()[1]["results"][0]
+    assert ("error" in first) == (operation is FULL_BATCHES["absent"])
+    assert single["audit_seq"] < first.get("error", first)["audit_seq"]
 
 
 def test_while_no_worker_can_start_connections_are_refused(tmp_path):
