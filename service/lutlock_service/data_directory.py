@@ -54,15 +54,15 @@ class DataDirectory:
         draft = self.admin_token.with_suffix(".new")
         with self.as_it_is() as connection:
             if is_new := database.is_blank(connection):
-                if self.admin_token.exists():
+                if private_files.exists(self.admin_token):
                     raise self._lost(self.admin_token)
-                if not draft.exists():
-                    if self.unseal_key.exists() and not adopt_key:
+                if not private_files.exists(draft):
+                    if private_files.exists(self.unseal_key) and not adopt_key:
                         raise self._lost(self.unseal_key)
                     private_files.create(draft, f"{tokens.new_secret()}\n")
                 material = make_material() if make_material else key_file(self.unseal_key)
                 maintenance.begin_store(connection, material, private_files.read(draft).strip())
-        if not self.admin_token.exists():
+        if not private_files.exists(self.admin_token):
             with suppress(FileNotFoundError):
                 draft.rename(self.admin_token)
                 private_files.sync(self.admin_token)
@@ -79,7 +79,7 @@ class DataDirectory:
 
     def unseal(self, seal: Seal) -> MasterKey:
         """With the key file."""
-        if not self.unseal_key.exists():
+        if not private_files.exists(self.unseal_key):
             raise SetupError(
                 f"{self.unseal_key} is missing, and the store's keys cannot be opened without "
                 "it. Put it back from your copy, or give --unseal-key."
@@ -96,7 +96,7 @@ class DataDirectory:
     def keep_restored_token(self, secret: str) -> Path:
         """A restore may be a drill, and the token that is here may be a live store's elsewhere."""
         file = self.admin_token
-        if file.exists():
+        if private_files.exists(file):
             file = file.with_stem(f"restored-{clock.now().replace(':', '')}")
         private_files.replace(file, f"{secret}\n")
         return file
@@ -111,7 +111,7 @@ class DataDirectory:
 
 def key_file(path: Path) -> Material:
     """As it reads back from the disk, having been made if it was not there."""
-    if not path.exists():
+    if not private_files.exists(path):
         private_files.create(path, Material().key_file())
     elif not path.resolve().is_file():
         raise SetupError(f"{path} is not a file, so the key would be kept nowhere. Save it first.")

@@ -11,6 +11,15 @@ from typing import IO
 from lutlock_service.errors import SetupError
 
 
+def exists(path: Path) -> bool:
+    """`Path.exists` would take a closed folder or a failing disk for an absent file."""
+    try:
+        path.stat()
+    except FileNotFoundError, NotADirectoryError:
+        return False
+    return True
+
+
 @contextmanager
 def creating(path: Path) -> Iterator[IO[bytes]]:
     """Never replaces a file."""

@@ -55,6 +55,21 @@ def test_an_interrupted_set_up_is_finished_with_the_same_key(tmp_path, database_
     assert directory.admin_token.exists()
 
 
+def test_a_key_that_cannot_be_looked_at_is_not_taken_for_absent(directory):
+    """A loop of links stands for a closed folder or a failing disk, and stops root too."""
+    key = directory.unseal_key.rename(directory.path / "moved")
+    directory.unseal_key.symlink_to(directory.unseal_key)
+    with pytest.raises(OSError, match="symbolic links"):
+        run(directory, "audit", "verify")
+
+    elsewhere = DataDirectory.at(directory.path / "new", unseal_key=directory.unseal_key)
+    with pytest.raises(OSError, match="symbolic links"):
+        elsewhere.set_up()
+    key.replace(directory.unseal_key)
+    with pytest.raises(SetupError, match="there was one"):
+        elsewhere.set_up()
+
+
 def test_a_lost_store_is_not_quietly_replaced(directory):
     directory.database.unlink()
     for adopt_key in (False, True):

@@ -1,6 +1,5 @@
 """Arguments that several commands share, and the files that they name. `-` is standard input."""
 
-import os
 import re
 import sys
 import termios
@@ -67,7 +66,7 @@ def read(name: str) -> bytes:
 
 def file_or_value(argument: str) -> str:
     """For what is no secret, and so may stand on the command line itself."""
-    if _VALUE.match(argument) and not os.path.exists(argument):  # noqa: PTH110 (it may be long)
+    if _VALUE.match(argument) and not Path(argument).exists():
         return argument
     return files.text_or_hex(read(argument))
 

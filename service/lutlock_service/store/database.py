@@ -24,6 +24,7 @@ from sqlalchemy import (
 )
 from sqlalchemy.exc import DBAPIError
 
+from lutlock_service import private_files
 from lutlock_service.errors import SetupError
 from lutlock_service.store import schema, sqlite
 
@@ -70,7 +71,7 @@ def open_engine(location: Location, *, writable: bool, serving: bool = True) -> 
 @contextmanager
 def connect(location: Location, *, writable: bool) -> Iterator[Connection]:
     """A connection for an operator's command, with errors fit to be shown to them."""
-    if isinstance(location, Path) and not location.is_file():
+    if isinstance(location, Path) and not (private_files.exists(location) and location.is_file()):
         raise SetupError(f"There is no store at {location}. {_SET_UP}.")
     engine = open_engine(location, writable=writable, serving=False)
     try:

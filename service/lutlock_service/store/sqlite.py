@@ -31,15 +31,10 @@ _COARSEST_TICK = 2.0
 """Seconds within which two changes to a folder may be given the same time."""
 
 
-# They change nothing, but the driver's search for an adapter is a quarter of the cost of an insert.
-sqlite3.register_adapter(bytes, bytes)
-sqlite3.register_adapter(type(None), lambda _: None)
-
-
 def create(path: Path) -> None:
     """An empty file, unless there is one already."""
     _check_wal_has_its_file(path)
-    if not path.exists():
+    if not private_files.exists(path):
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         path.touch(0o600)
         private_files.sync(path)
@@ -101,7 +96,7 @@ def _check_wal_has_its_file(path: Path) -> None:
 
 
 def _size(path: Path) -> int:
-    return path.stat().st_size if path.exists() else 0
+    return path.stat().st_size if private_files.exists(path) else 0
 
 
 class _Files:
