@@ -73,9 +73,9 @@ def deviceless(tmp_path_factory):
 def test_a_full_batch_holds_up_no_probe_or_signature(deviceless, operation):
     server, body = deviceless, json.dumps({"operations": [operation] * 1000}).encode()
     with Wire(server, head(server, "/v1/batch", len(body)) + body) as wire:
-        for _ in range(2):  # The first pair might come before the batch has begun.
+        for _ in range(2):  # The first might come before the batch has begun.
             assert server.http.get("/healthz").is_success
-            single = server.post("/v1/keys/wide/sign", **DIGEST)
+        single = server.post("/v1/keys/wide/sign", **DIGEST)
         first = wire.reply()[1]["results"][0]
     assert ("error" in first) == (operation is FULL_BATCHES["absent"])
     assert single["audit_seq"] < first.get("error", first)["audit_seq"]
