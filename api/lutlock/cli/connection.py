@@ -3,6 +3,7 @@
 import inspect
 import json
 import sys
+from annotationlib import Format
 from collections.abc import Callable
 from functools import wraps
 from typing import TYPE_CHECKING, Annotated, Any, Concatenate
@@ -66,7 +67,7 @@ def connecting(command: Callable[Concatenate[Connect, ...], None]) -> Callable[.
             may_pass = isinstance(error, TransportError | UnavailableError)
             raise typer.Exit(Exit.UNAVAILABLE if may_pass else Exit.FAILED) from None
 
-    _, *own = inspect.signature(command).parameters.values()
+    _, *own = inspect.signature(command, annotation_format=Format.FORWARDREF).parameters.values()
     vars(run)["__signature__"] = inspect.Signature([*own, *_OPTIONS])
     run.__annotations__ = {each.name: each.annotation for each in (*own, *_OPTIONS)}
     return run
