@@ -17,6 +17,7 @@ from lutlock_driver.errors import DeviceFailure
 from lutlock_driver.pcie import sysfs
 from lutlock_driver.pcie.mailbox import Mailbox
 from lutlock_driver.pcie.registers import WINDOW_SIZE, Offset
+from lutlock_fpga.simulator import launcher
 
 from .sysfs_card import BDF, lay_out
 
@@ -110,9 +111,10 @@ async def test_a_missing_permission(devices, url):
 async def test_lockdown(devices):
     """A sealed file opens, and then refuses `mmap` with EPERM, just as a locked-down BAR does."""
     bar = lay_out(devices) / "resource0"
-    with os.fdopen(os.memfd_create("bar", os.MFD_ALLOW_SEALING), "r+b") as sealed:
+    allow_sealing, add_seals, seal_write = 2, 1033, 8  # Not every build of Python names them.
+    with os.fdopen(launcher.memory_file("bar", allow_sealing), "r+b") as sealed:
         sealed.truncate(WINDOW_SIZE)
-        fcntl.fcntl(sealed, fcntl.F_ADD_SEALS, fcntl.F_SEAL_WRITE)
+        fcntl.fcntl(sealed, add_seals, seal_write)
         bar.unlink()
         bar.symlink_to(f"/proc/self/fd/{sealed.fileno()}")
         assert "the kernel is locked down" in await refusal(URL)

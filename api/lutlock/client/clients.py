@@ -23,7 +23,7 @@ class Client(Api, Blocking):
         self._wire = Wire(Settings.read(url, options))
         self._http = httpx.Client(**self._wire.settings.for_httpx())
 
-    def private_key(self, key: str) -> RemotePrivateKey:
+    def private_key(self, key: str) -> "RemotePrivateKey":
         """The key as cryptography's `EllipticCurvePrivateKey`. An alias is resolved now, once."""
         from lutlock.client.private_key import RemotePrivateKey
 

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 class RemotePrivateKey(ec.EllipticCurvePrivateKey):
     """It goes by the key's id, so moving an alias cannot part it from its public half."""
 
-    def __init__(self, client: Client, der: PublicKey) -> None:
+    def __init__(self, client: "Client", der: PublicKey) -> None:
         public_key = serialization.load_der_public_key(bytes.fromhex(str(der.public_key)))
         assert isinstance(public_key, ec.EllipticCurvePublicKey)
         self.key_id = der.key_id

@@ -1,6 +1,7 @@
 """Starts the simulated device."""
 
 import contextlib
+import ctypes
 import os
 import signal
 import subprocess
@@ -41,6 +42,8 @@ TAMPER = signal.SIGUSR1
 
 URLS = {"sim": Profile.FAST} | {f"sim:{profile.label}": profile for profile in Profile}
 """What stands in place of a device's URL to ask for a simulator."""
+
+_MFD_CLOEXEC = 1
 
 
 @dataclass(frozen=True)
@@ -137,7 +140,7 @@ def _handover(program: Path, bus: Bus, root: bytes | None) -> Iterator[tuple[Pat
     mask = signal.pthread_sigmask(signal.SIG_BLOCK, [TAMPER])
     try:
         if root is not None:
-            descriptors.append(memory := os.memfd_create(root_store.FILE))
+            descriptors.append(memory := memory_file(root_store.FILE))
             os.write(memory, root_store.contents(root).encode())
             directory = _with_root_from(memory, directory)
         yield directory, descriptors
@@ -145,6 +148,14 @@ def _handover(program: Path, bus: Bus, root: bytes | None) -> Iterator[tuple[Pat
         signal.pthread_sigmask(signal.SIG_SETMASK, mask)
         for descriptor in descriptors:
             os.close(descriptor)
+
+
+def memory_file(name: str, flags: int = _MFD_CLOEXEC) -> int:
+    """conda's builds of Python have no `os.memfd_create`."""
+    descriptor: int = ctypes.CDLL(None, use_errno=True).memfd_create(name.encode(), flags)
+    if descriptor < 0:
+        raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
+    return descriptor
 
 
 def _with_root_from(descriptor: int, build: Path) -> Path:

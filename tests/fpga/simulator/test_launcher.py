@@ -3,7 +3,6 @@
 import contextlib
 import json
 import os
-import select
 import subprocess
 import sys
 import time
@@ -17,6 +16,7 @@ from lutlock_fpga import root_store
 from lutlock_fpga.simulator import launcher
 from lutlock_fpga.simulator.verilator import SCRIPTS
 from tests.driver.puppet import ONE, G
+from tests.integration.processes import wait_for
 
 LUTLOCK = SCRIPTS / "lutlock"
 
@@ -136,11 +136,10 @@ with launcher.child() as simulator:
     simulator.process.wait()
 """
     with subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE) as parent:
-        child = os.pidfd_open(int(parent.stdout.readline()))
+        descriptors = Path(f"/proc/{int(parent.stdout.readline())}/fd")
+        assert os.path.lexists(descriptors / "0")
         parent.kill()
-    ended, _, _ = select.select([child], [], [], 60)
-    os.close(child)
-    assert ended
+    wait_for(lambda: not os.path.lexists(descriptors / "0"), 60)  # A zombie has none.
 
 
 @pytest.mark.anyio
