@@ -64,7 +64,7 @@ def spawn_worker(listener: socket.socket, tls: Tls | None, log_format: logs.Form
         # -P keeps the working directory off the import path.
         command = (sys.executable, "-P", "-m", worker.__name__, json.dumps(orders))
         kept = [(os.POSIX_SPAWN_DUP2, fd, fd) for fd in (orders["listener"], *orders["channel"])]
-        pid = os.posix_spawn(sys.executable, command, os.environ, file_actions=kept, setsid=True)
+        pid = os.posix_spawn(sys.executable, command, os.environ, file_actions=kept, setpgroup=0)
     return Child(pid, listener, ours)
 
 
