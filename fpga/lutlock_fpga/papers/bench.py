@@ -15,7 +15,7 @@ TOP = "unit_bench"
 HARNESS = Path(__file__).with_name(f"{TOP}.cpp")
 
 # Wide operations stay library calls, and little is optimised: building costs more than running.
-_FLAGS = ("-Wall", "-fno-expand", "--x-initial", "unique", "--output-split", "0")
+_FLAGS = ("-Wall", "-fno-expand", "--x-initial", "unique")
 _MAKE = ("-MAKEFLAGS", "OPT_FAST=-Og OPT_GLOBAL=-Og")
 
 _CIRCUITS = {rtl.instance(unit, width): (unit, width) for unit in UNITS for width in unit.widths}

@@ -25,7 +25,8 @@ SCRIPTS = Path(sysconfig.get_path("scripts"))
 """This Python environment's programs. Searched first, whether it is activated or not."""
 
 _FLAGS = ("--cc", "--exe", "--build", "-j", "0", "--no-MMD", "-O3", "-MAKEFLAGS", "OPT_FAST=-O3")
-_STANDARD = ("-CFLAGS", "-std=c++23")
+_CPP = ("-CFLAGS", "-std=c++23", "--output-split", "0")
+"""In one file, since the standard's headers take seconds to compile for each."""
 _DEFINITIONS = ("commands", "curves", "frames", "keys", "session", "pcie/registers")
 """The driver's modules that the design is generated from."""
 _USERS_OF_THE_DESIGN = (
@@ -67,7 +68,7 @@ def build(
     """
     verilator = find()
     sources = [*sources, *sorted(harness.parent.glob("*.h"))]  # What harnesses share.
-    options = [*_FLAGS, *_STANDARD, "--top-module", top, "-o", top, *flags]
+    options = [*_FLAGS, *_CPP, "--top-module", top, "-o", top, *flags]
     options += [f"-G{name}={value}" for name, value in (parameters or {}).items()]
     settings = repr((_run([verilator, "--version"]), options, profile))
 

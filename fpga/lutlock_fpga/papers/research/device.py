@@ -26,7 +26,7 @@ _DEADLINE = 300
 """Seconds. The longest program takes millions of cycles, of a slow simulation."""
 
 # Wide operations stay library calls, and little is optimised: building costs more than running.
-_FLAGS = ("-fno-expand", "--output-split", "0", "-MAKEFLAGS", "OPT_FAST=-O1 OPT_GLOBAL=-Og")
+_FLAGS = ("-fno-expand", "-MAKEFLAGS", "OPT_FAST=-O1 OPT_GLOBAL=-Og")
 # Each build leaves some of the instruction set, and some of its units' pins, unused.
 _LINT = ("-Wall", "-Wno-UNUSEDPARAM", "-Wno-UNUSEDSIGNAL", "-Wno-PINCONNECTEMPTY")
 
