@@ -25,8 +25,15 @@ SCRIPTS = Path(sysconfig.get_path("scripts"))
 """This Python environment's programs. Searched first, whether it is activated or not."""
 
 _FLAGS = ("--cc", "--exe", "--build", "-j", "0", "--no-MMD", "-O3", "-MAKEFLAGS", "OPT_FAST=-O3")
-_CPP = ("-CFLAGS", "-std=c++23", "--output-split", "0")
-"""In one file, since the standard's headers take seconds to compile for each."""
+_CPP = (
+    "-CFLAGS",
+    "-std=c++23",
+    "-MAKEFLAGS",
+    "VM_PARALLEL_BUILDS=0",
+    "--output-split-cfuncs",
+    "2000",
+)
+"""One file of short functions compiles soonest: the standard's headers take seconds for each."""
 _DEFINITIONS = ("commands", "curves", "frames", "keys", "session", "pcie/registers")
 """The driver's modules that the design is generated from."""
 _USERS_OF_THE_DESIGN = (

@@ -73,7 +73,7 @@ def simulator_of_netlist(work):
         sources=[work / "cells.v", HARD_BLOCKS],
         flags=[
             *launcher.harness_flags(launcher.CLOCK_HZ),
-            *("-Wno-fatal", "-Wno-lint", "--output-split", "20000", "-MAKEFLAGS", "OPT_FAST=-O0"),
+            *("-Wno-fatal", "-Wno-lint", "-MAKEFLAGS", "OPT_FAST=-O0 VM_PARALLEL_BUILDS=1"),
         ],
     )
 
