@@ -10,6 +10,7 @@ import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 from lutlock_driver.commands import Profile
 from lutlock_fpga import design
@@ -36,6 +37,12 @@ class Routed:
     flip_flops: int
     multipliers: int
     rams: int
+
+
+@dataclass(frozen=True)
+class Placement:
+    seed: int = 1
+    placer: Literal["heap", "static"] = "heap"
 
 
 def synthesise(
@@ -81,10 +88,11 @@ def route(netlist: Path, pins: Path, bitstream: Path, *, seed: int) -> Routed:
     return routed
 
 
-def measure(netlist: Path, *, seed: int, pack_only: bool = False) -> Routed:
+def measure(netlist: Path, placement: Placement, *, pack_only: bool = False) -> Routed:
     """The figures of a design that has no board: on any pins, and at whatever clock it reaches."""
     options = ["--lpf-allow-unconstrained", "--freq", "100", "--timing-allow-fail"]
-    return _nextpnr(netlist.parent, seed, *options, *(["--pack-only"] if pack_only else []))
+    options += ["--pack-only"] if pack_only else ["--placer", placement.placer]
+    return _nextpnr(netlist.parent, placement.seed, *options)
 
 
 def _nextpnr(directory: Path, seed: int, *options: str) -> Routed:

@@ -12,6 +12,7 @@ from lutlock_fpga.papers.plan_runner import run_plan
 from lutlock_fpga.papers.research.datapath import Datapath
 from lutlock_fpga.papers.research.device import Outcome, ResearchDevice
 from lutlock_fpga.papers.units import BY_NAME, Paper, Reported
+from lutlock_fpga.synthesis import Placement
 
 AFFINE, PROJECTIVE = coordinates.Affine(), coordinates.Projective()
 JACOBIAN, MIXED = coordinates.Jacobian(), coordinates.Mixed()
@@ -163,10 +164,13 @@ def _short(curve: Curve) -> str:
 CONFIGURATIONS = {each.name: each for each in (*_li(), *_hossain(), *_islam(), *_ananyi(), *_wu())}
 
 ROUTED = {
-    "li_projective_ssmm": 2,  # The first seed's placement is too congested to route.
-    "hossain_jacobian_p256": 1,
-    "islam_jacobian_design_1": 1,
-    "ananyi_narrow_jacobian": 1,
-    "wu_p192": 1,
+    "li_projective_ssmm": Placement(seed=2),
+    "hossain_jacobian_p256": Placement(),
+    "islam_jacobian_design_1": Placement(),
+    "ananyi_narrow_jacobian": Placement(placer="static"),
+    "wu_p192": Placement(),
 }
-"""One for each paper, with nextpnr's seed. Any other that shares its build gets its clock too."""
+"""One for each paper. Any other that shares its build gets its clock too.
+
+The usual placements of Li's and Ananyi's are too congested to route.
+"""

@@ -18,6 +18,7 @@ from lutlock_fpga.papers.plan_compiler import generator_multiple
 from lutlock_fpga.papers.research import device
 from lutlock_fpga.papers.units import BY_NAME, COMPARED_WIDTH, Unit
 from lutlock_fpga.simulator.verilator import SimulatorError
+from lutlock_fpga.synthesis import Placement
 
 Designs = dict[str, dict[str, Any]]
 
@@ -63,8 +64,9 @@ def synthesise(directory: Path, *, route: bool) -> Iterator[tuple[str, dict[str,
         for entry in before.values():
             if entry.get("sources") == digest and (entry["routed"] or not routed):
                 return {name: entry[name] for name in _FIGURES}
-        circuit, seed = _circuit(DESIGNS[names[0]]), max(ROUTED.get(name, 1) for name in names)
-        return routing.measure(circuit, directory / names[0], route=routed, seed=seed)
+        placement = next((ROUTED[name] for name in names if name in ROUTED), Placement())
+        circuit = _circuit(DESIGNS[names[0]])
+        return routing.measure(circuit, directory / names[0], route=routed, placement=placement)
 
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         # The longest first, so that no core is left idle at the end.

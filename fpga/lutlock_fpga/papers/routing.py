@@ -24,7 +24,9 @@ def digest(circuit: Circuit) -> str:
     return hashlib.sha256(" ".join(words).encode()).hexdigest()[:16]
 
 
-def measure(circuit: Circuit, directory: Path, *, route: bool, seed: int) -> dict[str, object]:
+def measure(
+    circuit: Circuit, directory: Path, *, route: bool, placement: synthesis.Placement
+) -> dict[str, object]:
     """Its figures. Unless it is routed, it has an area but no clock."""
     directory.mkdir(parents=True, exist_ok=True)
     if isinstance(circuit, Unit):
@@ -37,7 +39,7 @@ def measure(circuit: Circuit, directory: Path, *, route: bool, seed: int) -> dic
         netlist = synthesis.synthesise(
             directory, design.TOP, profile=None, sources=sources, defines=[design.DEFINE]
         )
-    figures = synthesis.measure(netlist, seed=seed, pack_only=not route)
+    figures = synthesis.measure(netlist, placement, pack_only=not route)
     return asdict(figures) | {
         "flip_flops": figures.flip_flops - fixture_flip_flops,
         "mhz": figures.mhz if route else None,
