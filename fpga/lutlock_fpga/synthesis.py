@@ -100,8 +100,7 @@ def _nextpnr(directory: Path, seed: int, *options: str) -> Routed:
         directory,
         *("nextpnr-ecp5", "--85k", "--speed", "6", "--package", "CABGA381", "--seed", str(seed)),
         *("--json", NETLIST, "--report", "report.json", *options),
-        # A looser placement, weighted further toward timing, routes sooner and runs faster.
-        *("--placer-heap-beta", "0.6", "--placer-heap-timingweight", "20"),
+        *("--placer-heap-timingweight", "20"),  # Twice the usual, for a faster clock.
     )
     report = json.loads((directory / "report.json").read_text())
     used = {cell: counts["used"] for cell, counts in report["utilization"].items()}
