@@ -40,7 +40,7 @@ netlist: setup ## Synthesise the device, and simulate its cells
 	$(BIN)/pytest -m netlist tests/fpga/core/test_netlist.py
 
 fuzz: setup ## Fuzz the frame parser and the key reader, for SECONDS each
-	$(BIN)/pip install --quiet atheris==3.0.0
+	$(BIN)/pip install --quiet atheris==3.1.0
 	$(BIN)/python -m tests.fuzz frames build/fuzz $(or $(SECONDS),60)
 	$(BIN)/python -m tests.fuzz keys build/fuzz $(or $(SECONDS),60)
 
