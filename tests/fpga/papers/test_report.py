@@ -9,8 +9,9 @@ import pytest
 from lutlock_driver.commands import Profile
 from lutlock_fpga import design
 from lutlock_fpga.papers import report, results, routing
+from lutlock_fpga.papers.configurations import ROUTED
 from lutlock_fpga.papers.results import DESIGNS
-from lutlock_fpga.papers.units import UNITS
+from lutlock_fpga.papers.units import BY_NAME, UNITS
 
 ADVICE = "run make papers"
 
@@ -20,6 +21,16 @@ def test_a_units_record_is_current(unit):
     recorded = results.recorded()[unit.name]
     current = results.describe(unit) | {"sources": routing.digest(unit)}
     assert recorded | current == recorded, ADVICE
+
+
+def test_every_unit_and_a_design_of_each_paper_has_a_clock():
+    recorded = results.recorded()
+    assert [name for name in (*BY_NAME, *ROUTED) if not recorded[name]["mhz"]] == [], ADVICE
+
+
+@pytest.mark.parametrize("name", ROUTED)
+def test_a_routed_designs_record_is_of_its_present_sources(name):
+    assert results.recorded()[name]["sources"] == routing.digest(DESIGNS[name].datapath), ADVICE
 
 
 def test_the_page_and_its_chart_are_current():
@@ -41,7 +52,7 @@ def test_only_what_has_changed_or_lacks_a_clock_is_measured(monkeypatch, tmp_pat
     results.RESULTS.write_text(json.dumps(stored))
     measured = []
 
-    def measure(circuit, directory, *, route, seed):
+    def measure(circuit, directory, *, route, placement):
         measured.append((directory.name, route))
         return {"routed": route}
 
