@@ -2,17 +2,19 @@
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
-from functools import cached_property
-from typing import Any, cast
+from functools import cache, cached_property
+from http import HTTPStatus
+from typing import cast
 
 from fastapi import FastAPI
+from pydantic_core import to_json
 from starlette.routing import Route
-from starlette.types import ASGIApp
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from lutlock.server import pages
 from lutlock.server.examples import illustrated
 from lutlock.server.kms.route import KmsRoute
-from lutlock.server.lean_route import LeanRoute
+from lutlock.server.lean_route import RawRoute, new_request_id, send_reply
 from lutlock.server.router import Router
 from lutlock.server.routes import (
     aliases,
@@ -46,6 +48,15 @@ class App(FastAPI):
         )
 
 
+class _Document(RawRoute):
+    def __init__(self, app: FastAPI) -> None:
+        super().__init__("/openapi.json", "GET")
+        self._json = cache(lambda: to_json(illustrated(app.openapi())) + b"\n")
+
+    async def answer(self, scope: Scope, receive: Receive, send: Send) -> None:
+        await send_reply(send, HTTPStatus.OK, b"application/json", self._json(), new_request_id())
+
+
 def create_app(custody: Custody) -> App:
     @asynccontextmanager
     async def lifespan(_app: FastAPI) -> AsyncIterator[dict[str, Gate]]:
@@ -66,9 +77,6 @@ def create_app(custody: Custody) -> App:
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
 
-    async def openapi() -> dict[str, Any]:
-        return illustrated(app.openapi())
-
     # Routes are tried in order, so the busiest come first. `include_router` would add a layer.
     for resource in (
         ecdh,
@@ -85,6 +93,5 @@ def create_app(custody: Custody) -> App:
         seal,
     ):
         app.router.routes.extend(resource.router.routes)
-    app.router.routes.extend([KmsRoute(), *pages.routes()])
-    app.router.routes.append(LeanRoute("/openapi.json", openapi, include_in_schema=False))
+    app.router.routes.extend([KmsRoute(), *pages.routes(), _Document(app)])
     return app

@@ -50,6 +50,7 @@ class Worker(uvicorn.Server):
         app.router.routes.append(self._metrics)
         config = uvicorn.Config(
             app,
+            http=Connection,  # Only so that uvicorn loads none of its own: see `_listen`.
             ws="none",
             lifespan="on",
             log_config=None,

@@ -19,7 +19,6 @@ import platformdirs
 
 import lutlock_driver
 from lutlock_driver.commands import Profile
-from lutlock_fpga import design
 
 SCRIPTS = Path(sysconfig.get_path("scripts"))
 """This Python environment's programs. Searched first, whether it is activated or not."""
@@ -113,6 +112,8 @@ def _emit(directory: str, profile: Profile) -> list[str]:
 
 def _design_inputs() -> list[Path]:
     """What the design is made from. Hashing these is far quicker than compiling the microcode."""
+    from lutlock_fpga import design  # Late, so that a server with no simulator never loads it.
+
     generators, driver = Path(design.__file__).parent, Path(lutlock_driver.__file__).parent
     definitions = [driver / f"{name}.py" for name in _DEFINITIONS]
     definitions.append(generators / "papers" / "units.py")

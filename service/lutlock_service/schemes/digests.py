@@ -2,7 +2,6 @@
 
 from enum import StrEnum
 
-from Crypto.Hash import keccak
 from cryptography.hazmat.primitives import hashes
 
 
@@ -41,4 +40,6 @@ BY_SIZE = {28: Hash.SHA224, 32: Hash.SHA256, 48: Hash.SHA384, 64: Hash.SHA512}
 
 def keccak256(message: bytes) -> bytes:
     """Ethereum's hash, whose padding differs from SHA3-256's."""
+    from Crypto.Hash import keccak  # Late: it brings a parser of C, and few callers need it.
+
     return keccak.new(digest_bits=256, data=message).digest()
