@@ -4,6 +4,7 @@ from contextlib import asynccontextmanager
 
 import pytest
 
+from lutlock_service.audit import index_check
 from lutlock_service.audit.entry import Entry
 from lutlock_service.audit.verify import verify
 from lutlock_service.custodian import Custodian
@@ -71,4 +72,6 @@ def sql(directory, statement, *parameters):
 def verified(directory, *, unseal=True, saved=None):
     with database.transaction(directory.database, writable=False) as connection:
         master = directory.unseal(directory.read_seal()) if unseal else None
-        return verify(connection, master=master, saved=saved)
+        head = verify(connection, master=master, saved=saved)
+        index_check.check(connection)
+        return head

@@ -2,6 +2,7 @@
 
 import hashlib
 import itertools
+import os
 import random
 
 import pytest
@@ -9,15 +10,17 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from lutlock_service import maintenance
-from lutlock_service.audit import index, postings, prune, search
+from lutlock_service.audit import index, index_check, postings, prune, search
 from lutlock_service.audit.chain import Head
 from lutlock_service.audit.entry import Entry
 from lutlock_service.audit.search import Search
 from lutlock_service.audit.walk import Tampered
 from lutlock_service.audit.writer import Writer
 from lutlock_service.data_directory import DataDirectory
+from lutlock_service.errors import SetupError
 from lutlock_service.store import database, schema
 from lutlock_service.store.rows import Rows
+from tests.integration.processes import lutlock
 from tests.service.harness import sql, verified
 from tests.service.test_archives import exported, find, master_of
 from tests.service.test_backup import backup_of, restore_into
@@ -126,10 +129,27 @@ def test_added_postings_hide_nothing(directory):
         assert find(connection, action="sign", limit=12) == expected
 
 
-def test_verifying_finds_a_posting_in_the_way_of_a_later_commit(directory):
+def test_the_command_finds_a_posting_in_the_way_and_names_a_worse_fault_first(directory):
+    def complaint():
+        result = lutlock("audit", "verify", "--data-dir", directory.path)
+        assert (result.returncode, result.stdout, "Traceback" in result.stderr) == (1, "", False)
+        return result.stderr
+
     sql(directory, "INSERT INTO audit_index VALUES (3, 2, 0, x'01')")
-    with pytest.raises(Tampered, match="names record 2 too early"):
-        verified(directory)
+    assert "names record 2 too early" in complaint()
+    sql(directory, "UPDATE audit SET input = CAST(x'ff' AS TEXT)")
+    assert "Record 1 cannot be read" in complaint()
+
+
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+@pytest.mark.parametrize("end", [lambda _: os._exit(0), lambda _: 1 / 0], ids=["exit", "error"])
+def test_an_index_whose_check_did_not_end_is_not_passed(directory, end, monkeypatch):
+    monkeypatch.setattr(index_check, "check", end)
+    with (
+        pytest.raises(SetupError, match="not be checked"),
+        index_check.meanwhile(directory.database),
+    ):
+        pass
 
 
 @pytest.mark.usefixtures("short_blocks")

@@ -103,6 +103,7 @@ def verify(
             after, verified = export.verify(file, public_key=signer, saved=saved, after=after)
         else:
             from lutlock_service import private_files
+            from lutlock_service.audit import index_check
             from lutlock_service.audit import verify as store
             from lutlock_service.store.database import transaction
 
@@ -110,10 +111,13 @@ def verify(
             # With --database alone, the default directory's unseal key may be another store's.
             is_its_own = database is None or data_dir != DEFAULT_DATA_DIR
             has_key = unseal_key or (is_its_own and private_files.exists(directory.unseal_key))
-            if share or (has_key and directory.read_seal().threshold is None):
-                master = material.open_store(directory, share)
-            with transaction(directory.database, writable=False) as connection:
-                verified = store.verify(connection, master=master, saved=saved, public_key=signer)
+            with index_check.meanwhile(directory.database):
+                if share or (has_key and directory.read_seal().threshold is None):
+                    master = material.open_store(directory, share)
+                with transaction(directory.database, writable=False) as connection:
+                    verified = store.verify(
+                        connection, master=master, saved=saved, public_key=signer
+                    )
             after = verified.pruned_seq
     print(
         f"OK: records {after + 1} to {verified.seq}, up to {verified.time}, in generation "

@@ -33,7 +33,7 @@ def backup(
         with suppress(SetupError, OSError):
             master = directory.unseal(seal)
         try:
-            head = verify(connection, master=master, with_index=False)
+            head = verify(connection, master=master)
         except Tampered as fault:
             sys.exit(f"FAILED: {fault} {file} was written, but at best --salvage can restore it.")
     print(f"Wrote {file}, up to record {head.seq}. It opens with the store's unseal material.")

@@ -5,7 +5,6 @@ head or the public key fixes it. With none, the store vouches for itself, and on
 are found.
 """
 
-from collections.abc import Callable, Sequence
 from contextlib import closing
 from typing import Any
 
@@ -15,15 +14,12 @@ from sqlalchemy.exc import DBAPIError
 from lutlock_service.audit import chain, stored_head
 from lutlock_service.audit.chain import Head, Record
 from lutlock_service.audit.conduct import Conduct
-from lutlock_service.audit.index_check import IndexCheck
 from lutlock_service.audit.walk import Tampered, Walk, check_saved, marks_of
 from lutlock_service.canonical import are_plain
 from lutlock_service.errors import Refusal
 from lutlock_service.seal import AuditKeys, MasterKey
 from lutlock_service.store import database, schema
 from lutlock_service.store.rows import TABLES, Rows
-
-_Judges = Sequence[Callable[[Record], None]]
 
 _audit = schema.audit.c
 _RECORDS = select(schema.audit).order_by(_audit.seq)
@@ -35,7 +31,6 @@ def verify(
     master: MasterKey | None,
     saved: Head | None = None,
     public_key: str | None = None,
-    with_index: bool = True,
 ) -> Head:
     stored = connection.execute(select(schema.head)).first()
     if stored is None:
@@ -46,10 +41,9 @@ def verify(
     if head.pruned_seq != 0 and not head.is_signed_by(public_key):
         raise Tampered("The head has a bad signature.")
 
-    with closing(IndexCheck(connection, head.seq)) as index, closing(Conduct()) as conduct:
-        judges = [_check_types, conduct.step, *([index.step] if with_index else [])]
-        _check_kept(connection, head, judges)
-        _walk(connection, head, judges, keys, saved).end_at(head, public_key)
+    with closing(Conduct()) as conduct:
+        _check_kept(connection, head, conduct)
+        _walk(connection, head, conduct, keys, saved).end_at(head, public_key)
     check_saved(saved, public_key, after=head.pruned_seq, head=head)
     if not stored_head.has_its_seal(connection, head):
         raise Tampered(
@@ -60,24 +54,22 @@ def verify(
         _check_macs(connection, Rows(master.store_keys().rows))
     _check_rows_are_newest(connection)
     _check_names(connection)
-    if with_index:
-        index.finish()
     return head
 
 
-def _check_types(record: Record) -> None:
+def _judge(record: Record, conduct: Conduct) -> None:
     if not are_plain(record):
         raise Tampered(f"Record {record.seq} was edited: a field has another type.")
+    conduct.step(record)
 
 
-def _check_kept(connection: Connection, head: Head, judges: _Judges) -> None:
+def _check_kept(connection: Connection, head: Head, conduct: Conduct) -> None:
     digest, seq = chain.GENESIS, None
     try:
         for row in database.stream(connection, _RECORDS.where(_audit.seq <= head.pruned_seq)):
             record = Record._make(row[:-2])
             digest, seq = chain.link_kept(digest, row), record.seq
-            for judge in judges:
-                judge(record)
+            _judge(record, conduct)
     except AttributeError, DBAPIError, TypeError, ValueError:
         raise Tampered(f"Record {head.pruned_seq + 1} or one before it cannot be read.") from None
     if head.pruned_seq and digest.hex() != head.kept_hash:
@@ -90,15 +82,14 @@ def _check_kept(connection: Connection, head: Head, judges: _Judges) -> None:
 
 
 def _walk(
-    connection: Connection, head: Head, judges: _Judges, keys: AuditKeys | None, saved: Head | None
+    connection: Connection, head: Head, conduct: Conduct, keys: AuditKeys | None, saved: Head | None
 ) -> Walk:
     start = bytes.fromhex(head.pruned_hash) if head.pruned_seq else chain.GENESIS
     walk = Walk(head.pruned_seq, start, marks_of(saved, head))
     try:
         for row in database.stream(connection, _RECORDS.where(_audit.seq > head.pruned_seq)):
             record = walk.step_stored(row, keys)
-            for judge in judges:
-                judge(record)
+            _judge(record, conduct)
     except DBAPIError, TypeError, ValueError:
         raise Tampered(f"Record {walk.seq + 1} cannot be read.") from None
     return walk

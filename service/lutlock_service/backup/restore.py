@@ -94,7 +94,7 @@ def _load(connection: Connection, backup: Backup, master: MasterKey) -> Head:
                 raise Tampered(f"A row of {table.name} holds what no store can.") from None
             raise
     # Anyone can encrypt to the backup key, so it is this that shows the content to be ours.
-    head = verify(connection, master=master, with_index=False)
+    head = verify(connection, master=master)
     Indexer().rebuild(connection, head)
     return head
 

@@ -5,7 +5,7 @@
 
 import re
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -157,7 +157,7 @@ def migrate(connection: Connection) -> None:
     command.upgrade(settings, schema.REVISION)
 
 
-def stream(connection: Connection, query: Select[*tuple[Any, ...]]) -> Iterator[Sequence[Any]]:
+def stream(connection: Connection, query: Select[*tuple[Any, ...]]) -> Generator[Sequence[Any]]:
     """The rows, in constant memory. They come from the driver, in half of SQLAlchemy's time."""
     if connection.dialect.name == "sqlite":
         return sqlite.stream(connection, query)

@@ -2,7 +2,7 @@
 
 import itertools
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
@@ -133,7 +133,7 @@ def insert_many(connection: Connection, table: Table, rows: Sequence[Sequence[An
             copy.write_row(row)
 
 
-def stream(connection: Connection, query: Select[*tuple[Any, ...]]) -> Iterator[Sequence[Any]]:
+def stream(connection: Connection, query: Select[*tuple[Any, ...]]) -> Generator[Sequence[Any]]:
     compiled, name = query.compile(connection), f"stream_{next(_cursors)}"
     with _driver(connection) as driver, driver.cursor(name, binary=True) as cursor:
         cursor.execute(str(compiled), compiled.params)

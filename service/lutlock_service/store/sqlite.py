@@ -3,7 +3,7 @@
 import os
 import sqlite3
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from functools import cache, partial
 from itertools import chain
 from pathlib import Path
@@ -165,7 +165,7 @@ def read_bad_text(connection: Connection) -> None:
     driver.text_factory = partial(str, encoding="utf-8", errors="replace")
 
 
-def stream(connection: Connection, query: Select[*tuple[Any, ...]]) -> Iterator[Sequence[Any]]:
+def stream(connection: Connection, query: Select[*tuple[Any, ...]]) -> Generator[Sequence[Any]]:
     """One by one, so that a row which cannot be decoded takes no others with it."""
     has_flags = any(isinstance(each.type, Boolean) for each in query.selected_columns)
     with connection.execute(query) as rows:

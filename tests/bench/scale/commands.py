@@ -30,12 +30,21 @@ def run(*arguments, env=None):
         command, env=ENVIRONMENT | (env or {}), stdout=subprocess.DEVNULL
     ) as child:
         while not (ended := os.wait4(child.pid, os.WNOHANG))[0]:
-            if found := re.search(r"VmHWM:\s+(\d+)", Path(f"/proc/{child.pid}/status").read_text()):
-                peak = int(found[1])
+            peak = max(peak, _peak(child.pid))
             time.sleep(0.02)
     _, status, usage = ended
     assert status == 0, arguments
     return Cost(time.perf_counter() - began, usage.ru_utime + usage.ru_stime, peak / 1024)
+
+
+def _peak(pid):
+    """In KiB, of the larger of a process and its children."""
+    try:
+        children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
+        own = re.findall(r"VmHWM:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())
+    except FileNotFoundError, ProcessLookupError:
+        return 0
+    return max([0, *map(int, own), *map(_peak, children)])
 
 
 def start_up(stores):
