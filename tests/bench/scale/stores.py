@@ -15,6 +15,7 @@ from pathlib import Path
 from sqlalchemy import select
 
 from lutlock import Client
+from lutlock_service.audit.postings import BLOCK
 from lutlock_service.data_directory import DataDirectory
 from lutlock_service.store import database, schema
 from tests import databases
@@ -22,8 +23,7 @@ from tests.bench.scale import filling
 from tests.bench.scale.filling import Contents
 from tests.integration.processes import Server, lutlock
 
-SMALL = 10, 10_000
-"""Keys and records."""
+SMALL_KEYS, SMALL_RECORDS = 10, 10_000
 
 
 @dataclass
@@ -137,8 +137,12 @@ class Stores:
 
     @contextmanager
     def small(self):
+        """Its log ends at the same place in a block, so as many records are not yet indexed."""
+        location = DataDirectory.at(self.large.data, self.large.url).database
+        with database.transaction(location, writable=False) as connection:
+            newest = connection.scalar(select(schema.head.c.seq))
         with self.empty("small") as store:
-            store.fill(*SMALL)
+            store.fill(SMALL_KEYS, SMALL_RECORDS + (newest - SMALL_RECORDS) % BLOCK)
             if store.url:
                 databases.query(store.url, "VACUUM ANALYZE")
             yield store
