@@ -19,7 +19,7 @@ The store's revision is this format's version: a change to a size or a hash need
 import struct
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import chain
+from itertools import chain, groupby
 from operator import itemgetter
 from typing import Any, NamedTuple
 from zlib import crc32
@@ -157,12 +157,12 @@ def candidates(
     postings: Iterable[tuple[int, int, bytes]], after: int, pruned: int
 ) -> Iterator[int]:
     """Takes `seq`, `traits` and `records`, in order."""
-    blocks: defaultdict[int, int] = defaultdict(int)
-    for seq, traits, records in postings:
-        gone = max(0, (after if traits & KEPT else max(after, pruned)) + 1 - seq)
-        if bits := bits_of(records) >> gone:
-            blocks[seq - seq % BLOCK] |= bits << (seq % BLOCK + gone)
-    for start, bits in blocks.items():
+    for start, of_block in groupby(postings, lambda posting: posting[0] // BLOCK * BLOCK):
+        bits = 0
+        for seq, traits, records in of_block:
+            gone = max(0, (after if traits & KEPT else max(after, pruned)) + 1 - seq)
+            if named := bits_of(records) >> gone:
+                bits |= named << (seq % BLOCK + gone)
         bits &= (1 << BLOCK) - 1  # Any beyond the block would be out of order.
         while bits:
             yield start + lowest(bits)
