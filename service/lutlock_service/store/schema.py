@@ -10,7 +10,6 @@ from sqlalchemy import (
     MetaData,
     Table,
     Text,
-    text,
 )
 
 REVISION = "0001"
@@ -25,9 +24,11 @@ _Ordered = Text().with_variant(Text(collation="C"), "postgresql")
 
 
 def _sparse_index(name: str, column: str, *others: str) -> Index:
-    """Of the few rows in which `column` is set, so that the others pay nothing for it."""
-    is_set = text(f"{column} IS NOT NULL")
-    return Index(name, column, *others, sqlite_where=is_set, postgresql_where=is_set)
+    """Of the few rows in which `column` is set, so that the others pay nothing for it.
+
+    Only the migration states that condition, which would load PostgreSQL's dialect.
+    """
+    return Index(name, column, *others)
 
 
 seal = Table(
