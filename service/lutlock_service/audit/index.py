@@ -121,14 +121,20 @@ def look_up(
         values |= probe._asdict()
         return list(connection.execute(_postings(connection.dialect.name), values).all())
 
-    # Each posting that begins in the range has a candidate. Those that begin before it may not.
-    straddling = fetch(within.start - within.start % BLOCK, after, BLOCK) if after else []
-    following = fetch(within.start, last, count)
-    is_cut_short = last < indexed
-    if len(following) == count:
-        last, is_cut_short = following[-1].seq, True
-    named = islice(postings.candidates(straddling + following, after, pruned), count)
-    found = [seq for seq in named if seq <= last]
+    def named(some: list[Any]) -> list[int]:
+        first = islice(postings.candidates(some, after, pruned), count)
+        return [seq for seq in first if seq <= last]
+
+    # Each posting of a later block has a candidate. Those of the block of `after` may not.
+    start = within.start - within.start % BLOCK
+    later = min(start + BLOCK, last + 1) if after else 0
+    opening = fetch(start, later - 1, BLOCK) if after else []
+    found, is_cut_short = named(opening), last < indexed
+    if len(found) < count and later <= last:
+        following = fetch(later, last, count)
+        if len(following) == count:
+            last, is_cut_short = following[-1].seq, True
+        found = named(opening + following)
     return (
         Found(found, found[-1], True) if len(found) == count else Found(found, last, is_cut_short)
     )

@@ -25,6 +25,8 @@ _WRITER_PRAGMAS = (
     "wal_autocheckpoint = 500",  # Pages. A longer checkpoint holds up requests for longer.
     "journal_size_limit = 67108864",  # A long snapshot grows the WAL, and this shrinks it again.
 )
+_READERS_CACHE_KIB = 6000
+"""Room for a search: the records that are not indexed yet, and its pages of the index."""
 _ROWS_A_STATEMENT = 16
 _ERASE_TIMEOUT_MS = 20
 _COARSEST_TICK = 2.0
@@ -55,6 +57,8 @@ def open_engine(path: Path, *, writable: bool, lock_timeout: float) -> Engine:
                 connection.execute(f"PRAGMA {pragma}")
             connection.execute("PRAGMA schema_version")  # Opens the WAL.
             entry.info["files"] = _Files(path, connection)
+        else:
+            connection.execute(f"PRAGMA cache_size = -{_READERS_CACHE_KIB}")
         return connection
 
     def do_begin(dbapi_connection: Any) -> None:
