@@ -102,6 +102,19 @@ def test_dead_workers_are_replaced_and_connections_wait_for_them(tmp_path):
         wait_for(lambda: len(server.children(workers=True)) == 2)
 
 
+def test_a_terminal_cannot_suspend_a_replacement(tmp_path):
+    """With `stty tostop`, it sends SIGTTOU to a process in the background that writes to it."""
+    with Server(tmp_path, "--device", "none", "--workers", 1) as server:
+        [first] = server.children(workers=True)
+        os.kill(first, signal.SIGKILL)
+        wait_for(lambda: not is_running(first))
+        with server.client() as http:
+            http.get("/healthz").raise_for_status()
+            [replacement] = server.children(workers=True)
+            os.kill(replacement, signal.SIGTTOU)
+            http.get("/healthz", timeout=5).raise_for_status()
+
+
 def test_a_stop_under_load_is_clean(tmp_path):
     with Server(tmp_path, "--workers", 2) as server, Load(server, until_it_dies=True) as load:
         wait_for(lambda: load.is_served_by("simulator"))

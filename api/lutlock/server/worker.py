@@ -142,6 +142,7 @@ def main(orders: Orders) -> NoReturn:
     try:
         core_dumps.forbid()
         signal.signal(signal.SIGINT, signal.SIG_IGN)  # uvicorn raises it again after draining.
+        signal.signal(signal.SIGTTOU, signal.SIG_IGN)  # A replacement logs from the background.
         logs.start(logs.Format(orders["log_format"]))
         _allow_many_connections()
         uvloop.run(_serve(orders))
