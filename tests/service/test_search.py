@@ -2,8 +2,12 @@
 
 import hashlib
 import itertools
+import multiprocessing
 import os
 import random
+import signal
+import sqlite3
+from contextlib import closing
 
 import pytest
 from hypothesis import example, given
@@ -20,7 +24,7 @@ from lutlock_service.data_directory import DataDirectory
 from lutlock_service.errors import SetupError
 from lutlock_service.store import database, schema
 from lutlock_service.store.rows import Rows
-from tests.integration.processes import lutlock
+from tests.integration.processes import is_running, lutlock, wait_for
 from tests.service.harness import sql, verified
 from tests.service.test_archives import exported, find, master_of
 from tests.service.test_backup import backup_of, restore_into
@@ -150,6 +154,49 @@ def test_an_index_whose_check_did_not_end_is_not_passed(directory, end, monkeypa
         index_check.meanwhile(directory.database),
     ):
         pass
+
+
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_the_check_of_the_index_ends_with_a_command_that_is_killed(directory, monkeypatch):
+    context = multiprocessing.get_context("fork")
+    checkers = context.SimpleQueue()
+
+    def never_end(_):
+        checkers.put(os.getpid())
+        signal.pause()
+
+    def command():
+        with index_check.meanwhile(directory.database):
+            pass
+
+    monkeypatch.setattr(index_check, "check", never_end)
+    (process := context.Process(target=command)).start()
+    checker = checkers.get()
+    process.kill()
+    process.join()
+    try:
+        wait_for(lambda: not is_running(checker))
+    except AssertionError:
+        os.kill(checker, signal.SIGKILL)
+        raise
+
+
+@pytest.mark.usefixtures("short_blocks")
+@pytest.mark.parametrize(
+    ("table", "columns"), [("audit", postings.FIELDS), (schema.head.name, ["seq"])]
+)
+def test_a_false_index_of_sqlites_own_covers_for_no_missing_posting(directory, table, columns):
+    """SQLite answers a query from any index that has all its columns. This one has no rows."""
+    grow(directory, 20)
+    with closing(sqlite3.connect(directory.database)) as intruder:
+        intruder.executescript(f"""
+            DELETE FROM audit_index;
+            CREATE INDEX decoy ON {table} ({", ".join(columns)}) WHERE 0;
+            PRAGMA writable_schema = ON;
+            UPDATE sqlite_master SET sql = replace(sql, ' WHERE 0', '') WHERE name = 'decoy';
+        """)
+    with pytest.raises(Tampered, match="hides record 1 "):
+        verified(directory)
 
 
 @pytest.mark.usefixtures("short_blocks")

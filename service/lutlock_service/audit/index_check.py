@@ -1,22 +1,23 @@
 """Whether searches can find every record. The index is not signed, so it is worked out again."""
 
 import multiprocessing
+import os
+import threading
 from collections import defaultdict
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
-from itertools import groupby
+from itertools import chain, groupby
 from typing import Any
 
 from sqlalchemy import Connection, case, select
 from sqlalchemy.exc import DBAPIError
 
-from lutlock_service.audit import postings
+from lutlock_service.audit import postings, verify
 from lutlock_service.audit.walk import Tampered
 from lutlock_service.errors import SetupError
 from lutlock_service.store import database, schema
 
-_audit, _index = schema.audit.c, schema.audit_index.c
-_RECORDS = select(*(_audit[name] for name in postings.FIELDS)).order_by(_audit.seq)
+_index = schema.audit_index.c
 
 
 @contextmanager
@@ -30,6 +31,7 @@ def meanwhile(location: database.Location) -> Iterator[None]:
 
     def check_and_report() -> None:
         with suppress(KeyboardInterrupt, BrokenPipeError):
+            threading.Thread(target=_end_with_parent, daemon=True).start()
             try:
                 with database.transaction(location, writable=False) as connection:
                     check(connection)
@@ -57,14 +59,27 @@ def meanwhile(location: database.Location) -> Iterator[None]:
 
 
 def check(connection: Connection) -> None:
-    """Against the records as they are, whether or not they are genuine."""
-    newest = connection.execute(select(schema.head.c.seq)).scalar_one()
-    with closing(database.stream(connection, _RECORDS)) as records:
+    """Against the records as they are, whether or not they are genuine.
+
+    It reads them with `verify`'s own queries: a store can be made to answer narrower ones falsely.
+    """
+    head = verify.read_head(connection)
+    with (
+        closing(verify.kept_rows(connection, head)) as kept,
+        closing(verify.chained_rows(connection, head)) as chained,
+    ):
+        records = map(postings.fields_of, chain(kept, chained))
         for span, some in groupby(records, lambda record: record[0] // postings.SPAN):
             with closing(_read(connection, span)) as stored:
-                _check_span(some, stored, newest)
-    if (early := _too_early(connection, newest)) is not None:
+                _check_span(some, stored, head.seq)
+    if (early := _too_early(connection, head.seq)) is not None:
         raise _damaged(f"names record {early!r:.20} too early, which can make commits fail")
+
+
+def _end_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
 
 
 def _check_span(

@@ -5,6 +5,7 @@ head or the public key fixes it. With none, the store vouches for itself, and on
 are found.
 """
 
+from collections.abc import Generator, Sequence
 from contextlib import closing
 from typing import Any
 
@@ -32,10 +33,7 @@ def verify(
     saved: Head | None = None,
     public_key: str | None = None,
 ) -> Head:
-    stored = connection.execute(select(schema.head)).first()
-    if stored is None:
-        raise Tampered("The signed head is missing.")
-    head = Head(*stored)
+    head = read_head(connection)
     keys = master.audit_keys() if master else None
     public_key = public_key or (keys or saved or head).public_key
     if head.pruned_seq != 0 and not head.is_signed_by(public_key):
@@ -57,6 +55,21 @@ def verify(
     return head
 
 
+def read_head(connection: Connection) -> Head:
+    stored = connection.execute(select(schema.head)).first()
+    if stored is None:
+        raise Tampered("The signed head is missing.")
+    return Head(*stored)
+
+
+def kept_rows(connection: Connection, head: Head) -> Generator[Sequence[Any]]:
+    return database.stream(connection, _RECORDS.where(_audit.seq <= head.pruned_seq))
+
+
+def chained_rows(connection: Connection, head: Head) -> Generator[Sequence[Any]]:
+    return database.stream(connection, _RECORDS.where(_audit.seq > head.pruned_seq))
+
+
 def _judge(record: Record, conduct: Conduct) -> None:
     if not are_plain(record):
         raise Tampered(f"Record {record.seq} was edited: a field has another type.")
@@ -66,7 +79,7 @@ def _judge(record: Record, conduct: Conduct) -> None:
 def _check_kept(connection: Connection, head: Head, conduct: Conduct) -> None:
     digest, seq = chain.GENESIS, None
     try:
-        for row in database.stream(connection, _RECORDS.where(_audit.seq <= head.pruned_seq)):
+        for row in kept_rows(connection, head):
             record = Record._make(row[:-2])
             digest, seq = chain.link_kept(digest, row), record.seq
             _judge(record, conduct)
@@ -87,7 +100,7 @@ def _walk(
     start = bytes.fromhex(head.pruned_hash) if head.pruned_seq else chain.GENESIS
     walk = Walk(head.pruned_seq, start, marks_of(saved, head))
     try:
-        for row in database.stream(connection, _RECORDS.where(_audit.seq > head.pruned_seq)):
+        for row in chained_rows(connection, head):
             record = walk.step_stored(row, keys)
             _judge(record, conduct)
     except DBAPIError, TypeError, ValueError:
