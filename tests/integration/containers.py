@@ -98,8 +98,10 @@ class Buildah:
             local = "usr/local/share/ca-certificates"
             if Path("/", local).is_dir():
                 shutil.copytree(Path("/", local), root / local, dirs_exist_ok=True)
+                subprocess.run(["chroot", root, "update-ca-certificates"], check=True)
             container = self("from", "scratch")
             self("add", container, root, "/")
             self("config", "--env=PATH=/opt/python/bin:/usr/sbin:/usr/bin:/sbin:/bin", container)
+            self("config", "--env=PIP_CERT=/etc/ssl/certs/ca-certificates.crt", container)
             self("commit", "--rm", "--format=docker", container, name)
         return name
