@@ -23,12 +23,11 @@ _Seq = BigInteger().with_variant(Integer, "sqlite")
 _Ordered = Text().with_variant(Text(collation="C"), "postgresql")
 
 
-def _sparse_index(name: str, column: str, *others: str) -> Index:
-    """Of the few rows in which `column` is set, so that the others pay nothing for it.
+_SparseIndex = Index
+"""Of the few rows in which its first column is set, so that the others pay nothing for it.
 
-    Only the migration states that condition, which would load PostgreSQL's dialect.
-    """
-    return Index(name, column, *others)
+Only the migration states that condition, which would load PostgreSQL's dialect.
+"""
 
 
 seal = Table(
@@ -64,8 +63,8 @@ keys = Table(
     Column("seq", _Seq, nullable=False),
     Column("version", Integer, nullable=False),
     Column("mac", LargeBinary, nullable=False),
-    _sparse_index("keys_twin_mark", "twin_mark"),
-    _sparse_index("keys_delete_at", "delete_at"),
+    _SparseIndex("keys_twin_mark", "twin_mark"),
+    _SparseIndex("keys_delete_at", "delete_at"),
 )
 
 aliases = Table(
@@ -80,8 +79,8 @@ aliases = Table(
     Column("seq", _Seq, nullable=False),
     Column("version", Integer, nullable=False),
     Column("mac", LargeBinary, nullable=False),
-    _sparse_index("aliases_key_name", "key_name", "name"),
-    _sparse_index("aliases_key_id", "key_id", "name"),
+    _SparseIndex("aliases_key_name", "key_name", "name"),
+    _SparseIndex("aliases_key_id", "key_id", "name"),
 )
 
 tokens = Table(
@@ -134,7 +133,7 @@ audit = Table(
     Column("changed", _Ordered),
     Column("hash", LargeBinary, nullable=False),
     Column("tag", LargeBinary, nullable=False),
-    _sparse_index("audit_changed", "changed", "seq"),
+    _SparseIndex("audit_changed", "changed", "seq"),
 )
 
 audit_index = Table(
